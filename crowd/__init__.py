@@ -1,0 +1,1 @@
+"""Toxic-sentence selection, and the crowd campaigns that turn sentences into pairs."""

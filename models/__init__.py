@@ -1,0 +1,1 @@
+"""Detectors and neutralizers: training, evaluation and use."""

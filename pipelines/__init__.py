@@ -1,0 +1,1 @@
+"""The Beam jobs: wiring, runners and resume. The rules live in `wnc`."""

@@ -1,0 +1,64 @@
+"""The `wnc` command. Packages add subcommands through the `wnc.commands` entry points."""
+
+import sys
+from importlib.metadata import entry_points
+from typing import Annotated
+
+import typer
+
+from wnc import __version__
+from wnc.errors import WncError
+
+GROUP_HELP = {"crowd": "Select toxic sentences, and run campaigns with people."}
+
+
+def _new_app(help_text: str) -> typer.Typer:
+    # Plain help starts faster, and plain tracebacks print no local variable, such as a token.
+    return typer.Typer(
+        help=help_text,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"wnc {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def make_app(arguments: list[str]) -> typer.Typer:
+    """An app with the command that `arguments` call, or with all of them for help."""
+    app = _new_app("Build parallel corpora for neutralizing text.")
+    app.callback()(_options)
+    commands = list(entry_points(group="wnc.commands"))
+    called = [c for c in commands if c.name.split(".") in (arguments[:1], arguments[:2])]
+    groups = {"": app}
+    for command in called or commands:
+        group, _, name = command.name.rpartition(".")
+        if group not in groups:
+            groups[group] = _new_app(GROUP_HELP.get(group, ""))
+            app.add_typer(groups[group], name=group)
+        function = command.load()
+        settings = getattr(function, "context_settings", None)
+        groups[group].command(name, context_settings=settings)(function)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        make_app(arguments)(arguments, prog_name="wnc")
+    except (WncError, OSError) as error:
+        typer.echo(f"wnc: {' '.join(str(error).split())}", err=True)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""The one corpus format, shared by mined, imported and crowd pairs."""

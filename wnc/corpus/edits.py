@@ -1,0 +1,83 @@
+"""The `edits` column: how a source becomes its target, in whole words."""
+
+import re
+from collections.abc import Iterable, Sequence
+from os.path import commonprefix
+from typing import TypedDict
+
+from rapidfuzz.distance import Indel
+
+WORD = re.compile(r"\w+(?:['’-]\w+)*")
+_TOKEN = re.compile(rf"{WORD.pattern}|\S")
+
+
+class Edit(TypedDict):
+    """`source[start:end]`, counted in code points, becomes `replacement`."""
+
+    start: int
+    end: int
+    replacement: str
+
+
+def find_edits(source: str, target: str) -> list[Edit]:
+    if source == target:
+        return []
+    old, new = list(_TOKEN.finditer(source)), list(_TOKEN.finditer(target))
+    kept = [
+        (old[block.a + i].span(), new[block.b + i].span())
+        for block in Indel.opcodes([t[0] for t in old], [t[0] for t in new]).as_matching_blocks()
+        for i in range(block.size)
+    ]
+    kept.append(((len(source), len(source)), (len(target), len(target))))
+    edits = []
+    start = new_start = 0
+    for (end, next_start), (new_end, next_new_start) in kept:
+        removed, added = source[start:end], target[new_start:new_end]
+        if removed != added:
+            edits.append(_without_shared_space(start, removed, added))
+        start, new_start = next_start, next_new_start
+    return edits
+
+
+def _without_shared_space(start: int, removed: str, added: str) -> Edit:
+    def shared_space(a: str, b: str) -> int:
+        shared = commonprefix([a, b])
+        return len(shared) - len(shared.lstrip())
+
+    head = shared_space(removed, added)
+    tail = shared_space(removed[head:][::-1], added[head:][::-1])
+    return Edit(
+        start=start + head,
+        end=start + len(removed) - tail,
+        replacement=added[head : len(added) - tail],
+    )
+
+
+def apply_edits(source: str, edits: Iterable[Edit]) -> str:
+    pieces: list[str] = []
+    position = 0
+    for edit in edits:
+        pieces += source[position : edit["start"]], edit["replacement"]
+        position = edit["end"]
+    return "".join(pieces) + source[position:]
+
+
+def words(text: str) -> list[str]:
+    """The lower-cased words, without punctuation."""
+    return WORD.findall(text.lower().replace("’", "'"))
+
+
+def changed_runs(old: Sequence[str], new: Sequence[str]) -> list[tuple[list[str], list[str]]]:
+    """Each stretch of words that differs, as the words removed and the words added."""
+    runs = []
+    old_start = new_start = 0
+    for block in Indel.opcodes(old, new).as_matching_blocks():
+        if (old_start, new_start) != (block.a, block.b):
+            runs.append((list(old[old_start : block.a]), list(new[new_start : block.b])))
+        old_start, new_start = block.a + block.size, block.b + block.size
+    return runs
+
+
+def is_single_word(source: str, target: str) -> bool:
+    """Whether one source word was deleted or replaced, and no other changed: `biased-word`."""
+    return [len(removed) for removed, _ in changed_runs(words(source), words(target))] == [1]

@@ -1,0 +1,27 @@
+"""What must stay the same from build to build: row ids, sentence identity and splits."""
+
+import hashlib
+import re
+import unicodedata
+
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+
+
+def _digest(text: str, size: int) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=size).digest()
+
+
+def row_id(*parts: object) -> str:
+    return _digest("\x1f".join(map(str, parts)), 10).hex()
+
+
+def sentence_key(sentence: str) -> int:
+    """An int64 shared by spellings of a sentence that differ in case, spacing or punctuation."""
+    folded = unicodedata.normalize("NFKC", sentence).casefold()
+    return int.from_bytes(_digest(_NOT_A_LETTER.sub("", folded) or folded, 8), signed=True)
+
+
+def split_of(group: int) -> str:
+    """90% train, 5% validation and 5% test, by a hash of a page id or a sentence key."""
+    percentile = int.from_bytes(_digest(str(group), 8)) % 100
+    return "train" if percentile < 90 else "validation" if percentile < 95 else "test"

@@ -1,0 +1,62 @@
+"""Subsets, splits and columns. docs/format.md defines them for users."""
+
+from collections.abc import Iterable
+
+import pyarrow as pa
+
+FORMAT_VERSION = 1
+
+BIASED_FULL = "biased-full"
+BIASED_WORD = "biased-word"
+BIASED_MULTI = "biased-multi"
+NEUTRAL = "neutral"
+DETOX = "detox"
+WIKIPEDIA_SUBSETS = (BIASED_FULL, BIASED_WORD, BIASED_MULTI, NEUTRAL)
+SPLITS = ("train", "validation", "test")
+
+_EDIT = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("replacement", pa.string())])
+_STRINGS = pa.list_(pa.string())
+
+# Every column that a corpus may have, in order. A subset has the required ones and any others.
+COLUMNS: dict[str, pa.DataType] = {
+    "id": pa.string(),
+    "source": pa.string(),
+    "target": pa.string(),
+    "edits": pa.list_(_EDIT),
+    "rev_id": pa.int64(),
+    "parent_id": pa.int64(),
+    "page_id": pa.int64(),
+    "title": pa.string(),
+    "timestamp": pa.timestamp("ms", tz="UTC"),
+    "url": pa.string(),
+    "context_before": pa.string(),
+    "context_after": pa.string(),
+    "alignment_score": pa.float64(),
+    "sentences_changed": pa.int32(),
+    "tokens": _STRINGS,
+    "pos": _STRINGS,
+    "deps": _STRINGS,
+    "topics": _STRINGS,
+    "tenure": pa.string(),
+    "confidence": pa.float64(),
+    "word_toxicity": pa.list_(pa.float64()),
+}
+REQUIRED_COLUMNS = ("id", "source", "target", "edits")
+
+
+def schema_of(names: Iterable[str]) -> pa.Schema:
+    """The schema of the required columns and these."""
+    wanted = {*REQUIRED_COLUMNS, *names}
+    if unknown := wanted - COLUMNS.keys():
+        raise ValueError(f"not corpus columns: {sorted(unknown)}")
+    return pa.schema([(name, kind) for name, kind in COLUMNS.items() if name in wanted])
+
+
+# `source` and `target` are null where a whole revision was dropped before it had pairs.
+DROPPED = pa.schema(
+    [("rev_id", pa.int64()), ("reason", pa.string())]
+    + [
+        (name, COLUMNS[name])
+        for name in ("source", "target", "parent_id", "page_id", "title", "url")
+    ]
+)

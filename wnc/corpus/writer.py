@@ -1,0 +1,161 @@
+"""Writing a corpus folder, so that it is whole or plainly unfinished at every moment."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from wnc import __version__, storage
+from wnc.corpus.reader import MANIFEST, Corpus
+from wnc.corpus.schema import DROPPED, FORMAT_VERSION, SPLITS, schema_of
+from wnc.errors import WncError
+
+REPORT = "report.html"
+SHARD_ROWS = 250_000
+ROW_GROUP_ROWS = 25_000
+_STAGING = ".wnc-staging"
+# Stands in for the manifest while files move into place, and says which files are ours.
+_JOURNAL = ".wnc-unfinished.json"
+
+
+def owned_files(folder: str, kind: str) -> set[str]:
+    """The files that an earlier command of this kind wrote. Any other corpus is refused."""
+    if storage.exists(storage.join(folder, _JOURNAL)):
+        record = storage.read_json(storage.join(folder, _JOURNAL))
+    elif storage.exists(storage.join(folder, MANIFEST)):
+        record = Corpus(folder).manifest
+    elif storage.exists(storage.join(folder, REPORT)):
+        raise WncError(f"{folder} has a {REPORT} that wnc did not write; choose another folder")
+    else:
+        return set()
+    if record["kind"] != kind:
+        raise WncError(
+            f"{folder} holds another kind of corpus ({record['kind']}); choose another folder"
+        )
+    return set(record["files"])
+
+
+class _Shards:
+    """Cuts a stream of rows at fixed counts, so the bytes do not depend on how rows arrive."""
+
+    def __init__(self, staging: str, prefix: str, schema: pa.Schema) -> None:
+        self.staging, self.prefix, self.schema = staging, prefix, schema
+        self.rows: dict[str, int] = {}
+        self._waiting = schema.empty_table()
+        self._buffer = pa.BufferOutputStream()
+        self._shard: pq.ParquetWriter | None = None
+        self._name = ""
+
+    def add(self, table: pa.Table) -> None:
+        table = table.select(self.schema.names).cast(self.schema)
+        self._waiting = pa.concat_tables([self._waiting, table])
+        while len(self._waiting) >= ROW_GROUP_ROWS:
+            self._write_group()
+
+    def finish(self) -> None:
+        if len(self._waiting):
+            self._write_group()
+        self._close_shard()
+
+    def _write_group(self) -> None:
+        if self._shard is None:
+            self._name = f"{self.prefix}-{len(self.rows):05}.parquet"
+            self.rows[self._name] = 0
+            self._buffer = pa.BufferOutputStream()
+            self._shard = pq.ParquetWriter(self._buffer, self.schema, compression="zstd")
+        group, self._waiting = self._waiting[:ROW_GROUP_ROWS], self._waiting[ROW_GROUP_ROWS:]
+        self._shard.write_table(group.combine_chunks())
+        self.rows[self._name] += len(group)
+        if self.rows[self._name] >= SHARD_ROWS:
+            self._close_shard()
+
+    def _close_shard(self) -> None:
+        if self._shard is not None:
+            self._shard.close()
+            storage.write_bytes(storage.join(self.staging, self._name), self._buffer.getvalue())
+            self._shard = None
+
+
+class CorpusWriter:
+    """Stages rows, then replaces the folder's corpus with them in `commit`.
+
+    `kind` is "build", "import", "campaign" or "release"; `subsets` gives each subset's columns
+    beyond the required ones. Use it in a `with` block, which clears away what was not committed.
+    """
+
+    def __init__(self, folder: str, kind: str, subsets: Mapping[str, Iterable[str]]) -> None:
+        for subset in subsets:
+            if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", subset, re.ASCII):
+                raise WncError(
+                    f"'{subset}' cannot name a subset: use letters, digits, '.', '_' and '-'"
+                )
+        self._folder, self._kind = folder, kind
+        self._owned = owned_files(folder, kind)
+        self._staging = storage.join(folder, _STAGING)
+        self._schemas = {subset: schema_of(columns) for subset, columns in subsets.items()}
+        self._data = {
+            (subset, split): _Shards(self._staging, f"data/{subset}/{split}", schema)
+            for subset, schema in self._schemas.items()
+            for split in SPLITS
+        }
+        self._dropped = _Shards(self._staging, "dropped/part", DROPPED)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for name in storage.list_files(self._staging):
+            storage.remove(storage.join(self._staging, name))
+        storage.remove_empty_folders(self._staging)
+
+    def add(self, subset: str, split: str, table: pa.Table) -> None:
+        self._data[subset, split].add(table)
+
+    def add_dropped(self, table: pa.Table) -> None:
+        self._dropped.add(table)
+
+    def commit(self, **details: Any) -> Corpus:
+        """Move the shards into place, then write the manifest, with `details` as further keys."""
+        files = {}
+        for shards in [*self._data.values(), self._dropped]:
+            shards.finish()
+            for name, rows in shards.rows.items():
+                checksum = storage.checksum(storage.join(self._staging, name))
+                files[name] = {"rows": rows, "sha256": checksum}
+        self._replace_files(set(files))
+        subsets = {
+            subset: {
+                "columns": schema.names,
+                "rows": {split: sum(self._data[subset, split].rows.values()) for split in SPLITS},
+            }
+            for subset, schema in self._schemas.items()
+        }
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "kind": self._kind,
+            "wnc_version": __version__,
+        }
+        storage.write_json(
+            self._at(MANIFEST), manifest | details | {"subsets": subsets, "files": files}
+        )
+        storage.remove(self._at(_JOURNAL))
+        return Corpus(self._folder)
+
+    def _replace_files(self, names: set[str]) -> None:
+        for name in sorted(names - self._owned):
+            if storage.exists(self._at(name)):
+                raise WncError(f"{self._at(name)} is in the way, and wnc did not write it")
+        journal = {"kind": self._kind, "files": sorted(names | self._owned)}
+        storage.write_json(self._at(_JOURNAL), journal)
+        stale = {name for name in self._owned - names if ".." not in name.split("/")}
+        for name in [MANIFEST, REPORT, *stale]:
+            storage.remove(self._at(name))
+        for name in names:
+            storage.move(storage.join(self._staging, name), self._at(name))
+        for emptied in {name.rpartition("/")[0] for name in stale} - {""}:
+            storage.remove_empty_folders(self._at(emptied))
+
+    def _at(self, name: str) -> str:
+        return storage.join(self._folder, name)

@@ -1,0 +1,1 @@
+"""Reading revisions: from dumps and from the API."""

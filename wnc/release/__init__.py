@@ -1,0 +1,1 @@
+"""What happens to a finished corpus: reports, releases, import and export."""

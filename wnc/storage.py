@@ -1,0 +1,135 @@
+"""Files by path or object-store URL."""
+
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from wnc.errors import WncError
+
+PARTIAL_SUFFIX = ".wnc-partial"
+
+
+def is_local(location: str) -> bool:
+    return "://" not in location or location.startswith("file://")
+
+
+def locate(location: str) -> tuple[fsspec.AbstractFileSystem, str]:
+    """The file system of a location, and the location's path in it."""
+    if is_local(location):
+        return LocalFileSystem(auto_mkdir=True), LocalFileSystem._strip_protocol(location)
+    try:
+        # Workers write while the driver lists, so a cached listing would be stale.
+        filesystem, path = fsspec.url_to_fs(location, use_listings_cache=False)
+    except (ImportError, ValueError) as error:
+        hint = "; it comes with the 's3' extra" if location.startswith("s3://") else ""
+        raise WncError(f"{location}: {error}{hint}") from error
+    return filesystem, path
+
+
+def absolute(location: str) -> str:
+    """A spelling that means the same to a worker in another directory."""
+    return locate(location)[1] if is_local(location) else location.rstrip("/")
+
+
+def join(folder: str, *names: str) -> str:
+    return "/".join([folder.rstrip("/"), *names])
+
+
+def exists(location: str) -> bool:
+    filesystem, path = locate(location)
+    return bool(filesystem.exists(path))
+
+
+def list_files(folder: str) -> list[str]:
+    """The files at any depth under a folder, relative to it and sorted."""
+    filesystem, path = locate(folder)
+    prefix = path.rstrip("/") + "/"
+    return sorted(f.removeprefix(prefix) for f in filesystem.find(path) if f.startswith(prefix))
+
+
+def open_read(location: str) -> IO[bytes]:
+    filesystem, path = locate(location)
+    file: IO[bytes] = Path(path).open("rb") if is_local(location) else filesystem.open(path, "rb")  # noqa: SIM115
+    return file
+
+
+@contextmanager
+def atomic_write(location: str) -> Iterator[IO[bytes]]:
+    """A file that appears whole or not at all, whatever kills the writer."""
+    filesystem, path = locate(location)
+    folder, _, name = path.rpartition("/")
+    partial = f"{folder}/.{name}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}"
+    try:
+        with filesystem.open(partial, "wb") as file:
+            yield file
+            if is_local(location):
+                file.flush()
+                os.fsync(file.fileno())
+        _rename(filesystem, partial, path)
+    except BaseException as error:
+        with suppress(OSError):
+            filesystem.rm_file(partial)
+        if isinstance(error, OSError) and error.errno and error.filename in (None, partial):
+            raise WncError(f"cannot write {location}: {error.strerror}") from error
+        raise
+
+
+def _rename(filesystem: fsspec.AbstractFileSystem, old: str, new: str) -> None:
+    if isinstance(filesystem, LocalFileSystem):
+        Path(new).parent.mkdir(parents=True, exist_ok=True)
+        Path(old).replace(new)
+    else:
+        filesystem.cp_file(old, new)
+        filesystem.rm_file(old)
+
+
+def move(old: str, new: str) -> None:
+    filesystem, path = locate(old)
+    _rename(filesystem, path, locate(new)[1])
+
+
+def remove(location: str) -> None:
+    """Remove one file, if it is there."""
+    filesystem, path = locate(location)
+    with suppress(FileNotFoundError):
+        filesystem.rm_file(path)
+
+
+def remove_empty_folders(folder: str) -> None:
+    if is_local(folder):
+        for parent, _, _ in os.walk(absolute(folder), topdown=False):
+            with suppress(OSError):
+                Path(parent).rmdir()
+
+
+def write_bytes(location: str, content: bytes) -> None:
+    with atomic_write(location) as file:
+        file.write(content)
+
+
+def write_json(location: str, value: Any) -> None:
+    write_bytes(location, (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode())
+
+
+def read_json(location: str) -> Any:
+    with open_read(location) as file:
+        try:
+            return json.load(file)
+        except ValueError as error:
+            raise WncError(f"{location} is not valid JSON: {error}") from error
+
+
+def checksum(location: str, algorithm: str = "sha256") -> str:
+    digest = hashlib.new(algorithm)
+    with open_read(location) as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
