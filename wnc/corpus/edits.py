@@ -1,11 +1,9 @@
 """The `edits` column: how a source becomes its target, in whole words."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from os.path import commonprefix
 from typing import TypedDict
-
-from rapidfuzz.distance import Indel
 
 WORD = re.compile(r"\w+(?:['’-]\w+)*")
 _TOKEN = re.compile(rf"{WORD.pattern}|\S")
@@ -19,14 +17,32 @@ class Edit(TypedDict):
     replacement: str
 
 
+def matching_blocks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int, int]]:
+    """A longest common subsequence as (start in old, start in new, size), ending with size 0."""
+    from rapidfuzz.distance import Indel  # Late, as training only applies edits.
+
+    return [(b.a, b.b, b.size) for b in Indel.opcodes(old, new).as_matching_blocks()]
+
+
+def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
+    """Each stretch that differs, as its positions in `old` and in `new`."""
+    stretches = []
+    old_start = new_start = 0
+    for old_end, new_end, size in matching_blocks(old, new):
+        if (old_start, new_start) != (old_end, new_end):
+            stretches.append((range(old_start, old_end), range(new_start, new_end)))
+        old_start, new_start = old_end + size, new_end + size
+    return stretches
+
+
 def find_edits(source: str, target: str) -> list[Edit]:
     if source == target:
         return []
     old, new = list(_TOKEN.finditer(source)), list(_TOKEN.finditer(target))
     kept = [
-        (old[block.a + i].span(), new[block.b + i].span())
-        for block in Indel.opcodes([t[0] for t in old], [t[0] for t in new]).as_matching_blocks()
-        for i in range(block.size)
+        (old[a + i].span(), new[b + i].span())
+        for a, b, size in matching_blocks([t[0] for t in old], [t[0] for t in new])
+        for i in range(size)
     ]
     kept.append(((len(source), len(source)), (len(target), len(target))))
     edits = []
@@ -41,7 +57,7 @@ def find_edits(source: str, target: str) -> list[Edit]:
 
 def _without_shared_space(start: int, removed: str, added: str) -> Edit:
     def shared_space(a: str, b: str) -> int:
-        shared = commonprefix([a, b])
+        shared = commonprefix([a, b])  # noqa: RUF071
         return len(shared) - len(shared.lstrip())
 
     head = shared_space(removed, added)
@@ -69,13 +85,7 @@ def words(text: str) -> list[str]:
 
 def changed_runs(old: Sequence[str], new: Sequence[str]) -> list[tuple[list[str], list[str]]]:
     """Each stretch of words that differs, as the words removed and the words added."""
-    runs = []
-    old_start = new_start = 0
-    for block in Indel.opcodes(old, new).as_matching_blocks():
-        if (old_start, new_start) != (block.a, block.b):
-            runs.append((list(old[old_start : block.a]), list(new[new_start : block.b])))
-        old_start, new_start = block.a + block.size, block.b + block.size
-    return runs
+    return [([old[i] for i in gone], [new[i] for i in come]) for gone, come in differences(old, new)]
 
 
 def is_single_word(source: str, target: str) -> bool:

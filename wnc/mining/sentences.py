@@ -30,9 +30,9 @@ _OPENERS = _set(
     "A After All Also Although Among An And Another Any As At Because Before Both But By Despite "
     "Due During Each Even Few Following For From Furthermore He Her Here His How However I If In "
     "Instead It Its Later Like Many Meanwhile More Moreover Most Much My Nevertheless Not Of Often "
-    "On Once One Only Other Others Our Over See Several She Since So Some Still Such That The Their "
-    "Then There Therefore These They This Those Though Through Thus To Today Under Unlike Until We "
-    "What When Where Whether Which While Who Why With Within Yet You According Critics"
+    "On Once One Only Other Others Our Over See Several She Since So Some Still Such That The "
+    "Their Then There Therefore These They This Those Though Through Thus To Today Under Unlike "
+    "Until We What When Where Whether Which While Who Why With Within Yet You According Critics"
 )
 
 

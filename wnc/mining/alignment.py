@@ -1,0 +1,78 @@
+"""Which sentence became which, by BLEU in a sliding window."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from wnc.corpus.edits import differences, words
+from wnc.mining.reasons import Dropped, Reason
+from wnc.mining.settings import Settings
+
+# BLEU is slow, and cannot pair sentences that share fewer of their words than this.
+_MIN_SHARED_WORDS = 0.25
+
+
+class Match(NamedTuple):
+    old: int
+    new: int
+    score: float
+
+
+class Alignment(NamedTuple):
+    matches: list[Match]
+    # Reworded, added and removed sentences. One that only moved is not changed.
+    changed: int
+
+
+@cache
+def _bleu() -> Any:
+    from sacrebleu.metrics import BLEU
+
+    return BLEU(lowercase=True, effective_order=True)
+
+
+def align(old: Sequence[str], new: Sequence[str], settings: Settings) -> Alignment:
+    gaps = differences(old, new)
+    removed = _not_moved([i for gone, _ in gaps for i in gone], old, new)
+    added = _not_moved([j for _, come in gaps for j in come], new, old)
+    if max(len(removed), len(added)) > settings.max_changed_sentences:
+        raise Dropped(Reason.TOO_LARGE)
+    old_words = {i: set(words(old[i])) for i in removed}
+    new_words = {j: set(words(new[j])) for j in added}
+    # A sentence that took the place of the only other one is its rewrite, however unlike.
+    alone = len(removed) == len(added) == 1
+    candidates = []
+    for i, j in _within_window(gaps, settings.window):
+        if i in removed and j in added:
+            shared = len(old_words[i] & new_words[j])
+            if alone or shared >= _MIN_SHARED_WORDS * max(len(old_words[i]), len(new_words[j])):
+                score = min(100.0, _bleu().sentence_score(new[j], [old[i]]).score)
+                if alone or score >= settings.min_alignment_score:
+                    candidates.append(Match(i, j, round(score, 2)))
+    matches = []
+    for match in sorted(candidates, key=lambda m: (-m.score, abs(m.old - m.new), m)):
+        if match.old in removed and match.new in added:
+            removed.remove(match.old)
+            added.remove(match.new)
+            matches.append(match)
+    return Alignment(sorted(matches), len(matches) + len(removed) + len(added))
+
+
+def _not_moved(positions: Sequence[int], here: Sequence[str], there: Sequence[str]) -> set[int]:
+    surplus = Counter(here) - Counter(there)
+    kept = set()
+    for position in positions:
+        if surplus[here[position]] > 0:
+            surplus[here[position]] -= 1
+            kept.add(position)
+    return kept
+
+
+def _within_window(gaps: Sequence[tuple[range, range]], k: int) -> Iterator[tuple[int, int]]:
+    """The window slides from the unchanged sentence on either side, so long insertions are safe."""
+    for gone, come in gaps:
+        for i in gone:
+            centres = (come.start + i - gone.start, come.stop + i - gone.stop)
+            for j in {j for centre in centres for j in range(centre - k, centre + k + 1)}:
+                yield i, j

@@ -1,0 +1,186 @@
+"""Finds a page's paragraphs of prose without parsing them.
+
+A changed line cannot tell whether it lies in a table, template, reference or comment, so the
+whole page is scanned for those first. The scan is linear, whatever is left unclosed.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from wnc.mining.reasons import Dropped, Reason
+
+# Characters that cannot occur in XML stand for what the text leaves out.
+REFERENCE = "\x01"
+LINK = "\x02"
+HOLE = "\x03"
+# Stands between paragraphs that do not follow on from each other, as across a heading.
+BREAK = ""
+
+_MAX_MARKS = 100_000
+_MAX_UNCLOSED_TABLES = 50
+_FORMULAS = ("math", "chem", "ce", "hiero", "score")
+_BLOCKS = (
+    "gallery", "references", "timeline", "imagemap", "pre", "source", "syntaxhighlight", "poem",
+    "graph", "mapframe", "templatedata", "includeonly",
+)  # fmt: skip
+_OPAQUE = "|".join(("ref", "nowiki", *_FORMULAS, *_BLOCKS))
+_OPAQUE_START = re.compile(rf"<(?:!--|({_OPAQUE})(?=[\s/>])[^<>]*>)", re.I)
+# Templates and links that close on their own line are passed over whole.
+_NESTING = re.compile(
+    r"\{\{[^{}\n]*\}\}|\{\{|\}\}|\{\||\n[ \t]*\|\}(?!\})|<(?i:/?table)\b[^<>]*>"
+    r"|\[\[(?i:\s*(?:file|image)\s*:)"
+)
+_BRACKETS = re.compile(r"\[\[|\]\]+|\n\n")
+_BOX = re.compile(r"\n *[|}]")
+_INDENT = re.compile(r"[ \t:]*")
+_HEADING = re.compile(r"=+\s*(.*?)[\s=]*=\s*$")
+_APPENDIX = re.compile(
+    r"(?:external|other|web|related) ?(?:links?|resources|sites)|links|see also|references?|sources"
+    r"|(?:foot|end)?notes|citations|further reading|(?:selected )?bibliography|works cited",
+    re.I,
+)
+_HATNOTE = re.compile(r"''(?!').*''\W*$|\W*(?:See also|Main articles?|For more)\b")
+_LINE_OF_MARKUP = re.compile(r"(?:\s|\{\{[^{}]*\}\}|\[\[:?[\w -]+:[^\[\]]*\]\]|__[A-Z]+__)*+$")
+
+
+def paragraphs(wikitext: str) -> list[str]:
+    """The wikitext of each paragraph and list item, with `BREAK` where something else stands."""
+    text = _without_blocks(_without_opaque(wikitext.replace("\r\n", "\n")))
+    found: list[str] = []
+    lines: list[str] = []
+    appendix_level = 0
+    for line in [*text.split("\n"), ""]:
+        first = line[:1]
+        markup_only = (first in "{[_" or first.isspace()) and _LINE_OF_MARKUP.match(line)
+        heading = first == "=" and len(line) < 500 and _HEADING.match(line.replace(REFERENCE, ""))
+        if not (markup_only or heading or first in "*#:;|! " or line.startswith("----")):
+            if not appendix_level:
+                lines.append(line)
+            continue
+        if lines and markup_only and first == "{" and lines[-1].rstrip()[-1:].isalnum():
+            lines.append(line)  # A template in the middle of a wrapped sentence.
+            continue
+        if lines:
+            found.append(" ".join(lines))
+            lines = []
+        if heading:
+            level = len(line) - len(line.lstrip("="))
+            if not appendix_level or level <= appendix_level:
+                appendix_level = level if _APPENDIX.fullmatch(heading[1]) else 0
+        if not markup_only:
+            item = line.lstrip("*#: ") if first in "*#:" and not appendix_level else BREAK
+            found.append(BREAK if item.startswith(("[http", ";")) or _HATNOTE.match(item) else item)
+    return found
+
+
+@cache
+def _end_tag(name: str) -> re.Pattern[str]:
+    return re.compile(rf"</{name}\s*>" if name else "-->", re.I)
+
+
+def _without_opaque(text: str) -> str:
+    """Take out comments and the tags whose content is not wikitext. Unclosed tags stay."""
+    pieces: list[str] = []
+    position = 0
+    unclosed = set()
+    for start in _bounded(_OPAQUE_START.finditer(text)):
+        name = (start[1] or "").lower()
+        if start.start() < position or name in unclosed:
+            continue
+        end = start if start[0].endswith("/>") else _end_tag(name).search(text, start.end())
+        if not end and name:
+            unclosed.add(name)
+            continue
+        pieces.append(text[position : start.start()])
+        position = end.end() if end else len(text)
+        if name == "ref":
+            pieces.append(REFERENCE)
+        elif name == "nowiki" and end:
+            pieces += (f"&#{ord(character)};" for character in text[start.end() : end.start()][:2000])
+        elif name:
+            pieces.append(HOLE if name in _FORMULAS else "\n;\n")
+        elif pieces[-1].endswith("\n") and text.startswith("\n", position):
+            position += 1  # A comment on a line of its own does not end the paragraph.
+    return "".join(pieces) + text[position:]
+
+
+def _without_blocks(text: str) -> str:
+    """Take out tables, images and boxes, and put each other template on one line."""
+    pieces: list[str] = []
+    position = 0
+    for start, end, kind in _outermost(text):
+        pieces.append(text[position:start])
+        position = end
+        own_line = _at_line_start(text, start) or text.endswith(("}}", "]]"), 0, start)
+        if kind == "template" and not (own_line and _BOX.search(text, start, end)):
+            pieces.append(text[start:end].replace("\n", " "))
+            continue
+        pieces.append({"table": "\n;\n", "template": "\n", "image": ""}[kind])
+        # A space left at the start of a line would make it preformatted text.
+        while (own_line or kind == "table") and text.startswith(" ", position):
+            position += 1
+    return "".join(pieces) + text[position:]
+
+
+def _at_line_start(text: str, position: int) -> bool:
+    start = text.rfind("\n", max(0, position - 20), position) + 1
+    return bool(_INDENT.fullmatch(text, start, position))
+
+
+def _outermost(text: str) -> list[tuple[int, int, str]]:
+    """The spans of tables, images, and templates that nest or run over lines."""
+    spans: list[tuple[int, int, str]] = []
+    open_: dict[str, list[int]] = {"template": [], "table": []}
+    skip_to = 0
+
+    def close(start: int, end: int, kind: str) -> None:
+        while spans and spans[-1][1] > start:
+            start = min(start, spans.pop()[0])
+        spans.append((start, end, kind))
+
+    for mark in _bounded(_NESTING.finditer(text)):
+        token, start = mark[0], mark.start()
+        if start < skip_to or (token.startswith("{{") and token != "{{"):
+            continue
+        if token == "{{":
+            open_["template"].append(start)
+        elif token.startswith("[["):
+            skip_to, closed = _end_of_image(text, mark.end())
+            if closed:
+                close(start, skip_to, "image")
+        elif token[:2].lower() == "<t" or (token == "{|" and _at_line_start(text, start)):
+            open_["table"].append(start)
+        elif token != "{|" and open_[kind := "template" if token == "}}" else "table"]:
+            opened = open_[kind].pop()
+            close(opened, mark.end(), kind)
+            while kind == "template" and open_["table"] and open_["table"][-1] > opened:
+                open_["table"].pop()
+    if open_["table"]:
+        # A table may be closed by a template, so it is taken to end with its section.
+        for start in open_["table"][:_MAX_UNCLOSED_TABLES]:
+            section_end = text.find("\n==", start)
+            spans.append((start, len(text) if section_end < 0 else section_end, "table"))
+        overlapping, spans[:] = sorted(spans), []
+        for start, end, kind in overlapping:
+            if not spans or end > spans[-1][1]:
+                close(start, end, kind)
+    return spans
+
+
+def _end_of_image(text: str, start: int) -> tuple[int, bool]:
+    depth = 1
+    for bracket in _BRACKETS.finditer(text, start):
+        if bracket[0] == "\n\n":
+            return bracket.start(), False
+        depth += 1 if bracket[0] == "[[" else -(len(bracket[0]) // 2)
+        if depth <= 0:
+            return bracket.end(), True
+    return len(text), False
+
+
+def _bounded(marks: Iterator[re.Match[str]]) -> Iterator[re.Match[str]]:
+    for count, mark in enumerate(marks):
+        if count > _MAX_MARKS:
+            raise Dropped(Reason.TANGLED_MARKUP)
+        yield mark

@@ -1,0 +1,53 @@
+"""Why a tagged revision or a pair is not in the corpus."""
+
+from enum import StrEnum
+from typing import Self
+
+
+class Reason(StrEnum):
+    """In the order in which they are tested."""
+
+    meaning: str
+
+    def __new__(cls, value: str, meaning: str = "") -> Self:
+        member = str.__new__(cls, value)
+        member._value_, member.meaning = value, meaning
+        return member
+
+    AFTER_CUTOFF = "after_cutoff", "made after the date given as --until"
+    NOT_ABOUT_NEUTRALITY = "not_about_neutrality", "the summary does not cite neutrality"
+    REVERT = "revert", "restores an earlier text, or its summary says that it reverts"
+    REVERTED = "reverted", "a later edit undid it"
+    NO_PARENT = "no_parent", "created the page, so there is no text before it"
+    PARENT_UNAVAILABLE = "parent_unavailable", "its parent is not near it in the sources"
+    TEXT_HIDDEN = "text_hidden", "the wiki has hidden its text or its parent's"
+    TEXT_LOST = "text_lost", "the dump has no text for it or for its parent"
+    TEXT_UNAVAILABLE = "text_unavailable", "the API no longer knows it or its parent"
+    TOO_LARGE = "too_large", "the text or the change is past a size limit"
+    TANGLED_MARKUP = "tangled_markup", "so much unclosed or nested markup that parsing would stall"
+    NO_CHANGE = "no_change", "the text is the same as its parent's"
+    NON_PROSE = "non_prose", "changed only tables, templates, references, headings or markup"
+    NO_ALIGNMENT = "no_alignment", "added, removed or moved sentences, and reworded none"
+    MULTIPLE_SENTENCES = "multiple_sentences", "changed more than one sentence"
+    PUNCTUATION_ONLY = "punctuation_only", "changed only punctuation, spacing or letter case"
+    MINIMAL_EDIT = "minimal_edit", "changed too few characters"
+    MAXIMAL_EDIT = "maximal_edit", "changed too many of the words"
+    REFERENCE_ADDED = "reference_added", "the sentence has more references than before"
+    LINK_ADDED = "link_added", "the sentence has more links than before"
+    SPELLING = "spelling", "only fixed spelling"
+    GRAMMAR = "grammar", "only fixed grammar"
+    MARKUP_LEFT = "markup_left", "markup or an address is left in the sentence"
+    TEMPLATE_HOLE = "template_hole", "a template or formula of unknown text stood in the sentence"
+    FRAGMENT = "fragment", "not one whole sentence"
+    SPLIT_OR_MERGED = "split_or_merged", "the words moved to or from a neighbouring sentence"
+    PROPER_NOUNS = "proper_nouns", "too many of the words are proper nouns"
+    LENGTH_RATIO = "length_ratio", "source and target differ too much in length"
+    DUPLICATE = "duplicate", "an earlier revision gave the same pair"
+    CROSSES_SPLITS = "crosses_splits", "an earlier revision has the sentence in another split"
+
+
+class Dropped(Exception):
+    """Ends the mining of a revision."""
+
+    def __init__(self, reason: Reason) -> None:
+        self.reason = reason

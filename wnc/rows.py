@@ -1,0 +1,50 @@
+"""Parquet files in a work folder, written a row at a time in bounded memory."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from wnc import storage
+
+_GROUP_BYTES = 8 << 20
+AddRow = Callable[[Mapping[str, Any], int], None]
+
+
+@contextmanager
+def write_rows(location: str, schema: pa.Schema, group_rows: int = 10_000) -> Iterator[AddRow]:
+    """Yields a function that takes a row and the size of its bulky values."""
+    rows: list[Mapping[str, Any]] = []
+    size = 0
+
+    def flush() -> None:
+        nonlocal size
+        if rows:
+            writer.write_table(pa.Table.from_pylist(rows, schema))
+        rows.clear()
+        size = 0
+
+    def add(row: Mapping[str, Any], bulk: int) -> None:
+        nonlocal size
+        rows.append(row)
+        size += bulk
+        if size >= _GROUP_BYTES or len(rows) >= group_rows:
+            flush()
+
+    options = {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
+    with storage.atomic_write(location) as file, pq.ParquetWriter(file, schema, **options) as writer:
+        yield add
+        flush()
+
+
+def read_table(location: str, columns: Sequence[str] | None = None) -> pa.Table:
+    with storage.open_read(location) as file:
+        return pq.ParquetFile(file).read(columns)
+
+
+def group_sizes(location: str) -> list[int]:
+    with storage.open_read(location) as file:
+        metadata = pq.read_metadata(file)
+    return [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
