@@ -1,0 +1,63 @@
+"""Loading from a model hub or a folder, and choosing where to compute."""
+
+from pathlib import Path
+from typing import Any
+
+from wnc.errors import WncError, needs_extra
+
+with needs_extra("crowd"):
+    import torch
+    import transformers
+
+_MODEL_SUFFIXES = (".safetensors", ".bin", ".json", ".txt", ".model")
+
+
+def load(loader: Any, name: str, option: str, **settings: Any) -> Any:
+    """`loader.from_pretrained`, failing with a message that names the command's `option`."""
+    advice = f"give {option} a transformers folder, or the name of a model on the Hugging Face Hub"
+    if not Path(name, "config.json").is_file() and (
+        Path(name).exists() or name.startswith((".", "/", "~"))
+    ):
+        raise WncError(f"there is no model at {name} (no config.json): {advice}")
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        return loader.from_pretrained(name, trust_remote_code=False, **settings)
+    except Exception as error:  # The Hub, safetensors and tokenizers each have their own kinds.
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise WncError(f"cannot load the model {name} ({cause}): {advice}") from error
+
+
+def load_tokenizer(name: str, option: str) -> Any:
+    tokenizer = load(transformers.AutoTokenizer, name, option)
+    # Without its files a tokenizer still loads, and turns every word into nothing.
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise WncError(f"{name} has no tokenizer: save the model's tokenizer into that folder")
+    return tokenizer
+
+
+def version_of(name: str) -> list[tuple[str, int, int]]:
+    """Changes whenever the model behind a name or in a folder does."""
+    folder = Path(transformers.utils.cached_file(name, "config.json", local_files_only=True)).parent
+    files = sorted(file.resolve() for file in folder.iterdir() if file.suffix in _MODEL_SUFFIXES)
+    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+
+
+def token_limit(config: Any, tokenizer: Any) -> int:
+    # RoBERTa keeps two of its positions for itself, and a tokenizer need not state any limit.
+    positions = getattr(config, "max_position_embeddings", 514) - 2
+    return int(min(tokenizer.model_max_length, positions))
+
+
+def choose_device(name: str) -> Any:
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    if name == "gpu" and accelerator is None:
+        raise WncError("torch finds no GPU on this machine: use --device cpu")
+    return torch.device("cpu") if name == "cpu" or accelerator is None else accelerator
+
+
+def fast_bfloat16(device: Any) -> bool:
+    """Without instructions of its own, bfloat16 is slower than float32."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -1,0 +1,86 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crowd.selection.masking import mask
+from crowd.selection.sentences import WordLimits, sentences_of
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("@bob_99 you fool", "[USER] you fool"),
+        (".@bob, @ann @eve go", ".[USER] go"),
+        ("(＠bob) and @ann@mastodon.social left", "([USER]) and [USER] left"),
+        ("ask u/some-one or /u/Other_1.", "ask [USER] or [USER]."),
+        ("see User:Jimbo and user talk:Ann.", "see [USER] and [USER]."),
+        ("[[User:Jimbo Wales|Jimbo]] lies", "[USER] lies"),
+        ("block 86.22.33.61 and 2001:db8:0:1:1:1:1:1 now", "block [USER] and [USER] now"),
+        ("mail a.b+c@mail.example.co.uk.", "mail [EMAIL]."),
+        ("mail o'neil@exämple.de, now", "mail [EMAIL], now"),
+        ("mail bob [at] example [dot] org now", "mail [EMAIL] now"),
+        ("read https://example.org/a?b=1&c=2. Then", "read [LINK]. Then"),
+        ("(see HTTP://example.org/A_(b))", "(see [LINK])"),
+        ("see:https://example.org/@bob/x@y.org/z!", "see:[LINK]!"),
+        ("go to www.example.museum, or example.com!", "go to [LINK], or [LINK]!"),
+        ("pic.twitter.com/aB3 and youtu.be/x-y_z", "[LINK] and [LINK]"),
+        ("news.example.co.uk lies", "[LINK] lies"),
+    ],
+)
+def test_masks(text, masked):
+    assert mask(text) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "you dumb @ss, what an @sshole, f@ck you",
+        "meet me @ noon at 12:30:45",
+        "stop it.You are wrong.It is he/she.Common sense",
+        "you and/or they, u/me, r/news, version 1.2.3, e.g. this",
+        "a note for the user: go away",
+    ],
+)
+def test_leaves_ordinary_text(text):
+    assert mask(text) == text
+
+
+@pytest.mark.parametrize(
+    ("comment", "sentences"),
+    [
+        ("go away. you fool!  now", ["go away.", "you fool!", "now"]),
+        ("no full stop\r\nnext line", ["no full stop", "next line"]),
+        ("Mr. Smith is at http://a.org/?x. Fine", ["Mr. Smith is at [LINK].", "Fine"]),
+        ('"\n\n::You said ""no"" twice "', ['You said "no" twice']),
+        ('"No" is not "yes"', ['"No" is not "yes"']),
+        ("== Hey == You there 21:51, 11 May 2016 (UTC)", ["Hey", "You there"]),
+        ("&gt; you &amp;amp; me\n\nR&notice", ["you & me", "R&notice"]),
+        ("see [this page](https://a.org/b_(c)) now", ["see this page [LINK] now"]),
+        (r"ask u/some\_one now", ["ask [USER] now"]),
+        ("RT @bob: what a fo\u200bol<br>yes", ["what a fool", "yes"]),
+        ("write to bob&#64;example.org", ["write to [EMAIL]"]),
+    ],
+)
+def test_cleans_and_splits(comment, sentences):
+    assert sentences_of(comment) == sentences
+
+
+@pytest.mark.parametrize(
+    ("sentence", "reason"),
+    [
+        ("one two three four", "too_short"),
+        ("one , two - three four !", "too_short"),
+        ("[USER] isn't half-way there yet", None),
+        ("word " * 20 + ".", None),
+        ("word " * 21, "too_long"),
+        ("one two three four " + "ha" * 500, "too_long"),
+    ],
+)
+def test_word_limits(sentence, reason):
+    assert WordLimits().reason(sentence) == reason
+
+
+@given(st.lists(st.text(max_size=3) | st.sampled_from(["@a", "http://", ".com", "[", "==", " "])))
+def test_sentences_are_single_trimmed_lines(parts):
+    for sentence in sentences_of("".join(parts)):
+        assert sentence and sentence == " ".join(sentence.split())
