@@ -109,6 +109,13 @@ def write_csv(location: str, header: Sequence[str] | None, rows: Iterable[Iterab
         text.detach()
 
 
+def whole_number(where: str, name: str, text: str) -> int:
+    digits = text.strip().removesuffix(".0")  # pandas writes a column with gaps as floats.
+    if not digits.isdecimal() or len(digits) > 18:
+        raise BadRow(where, f"the {name} '{text[:30]}' is not a whole number")
+    return int(digits)
+
+
 def plain_name(location: str) -> str:
     """The file's name in lower case, without the suffix of its compression."""
     path = PurePosixPath(location.lower())

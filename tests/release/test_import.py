@@ -1,0 +1,159 @@
+import csv
+import gzip
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wnc
+from wnc.release.import_files import Pair
+from wnc.release.import_splits import settle
+
+QUOTED = '"a fine song" is, sadly,  his best.', '"a fine song" is  his best.'
+
+
+def original(rev_id, source, target, columns=7):
+    return "\t".join([str(rev_id), source, target, source, target, "X", "dep"][:columns]) + "\n"
+
+
+@pytest.fixture
+def run(wnc_cli, tmp_path):
+    """Saves files and imports them into `run.out`."""
+
+    def run(files, *options):
+        for name, content in files.items():
+            data = content.encode()
+            (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
+        return wnc_cli("import", *(tmp_path / name for name in files), "--out", run.out, *options)
+
+    run.out = tmp_path / "corpus"
+    return run
+
+
+def pairs(folder, subset="biased-full", split=None):
+    return [(row["source"], row["target"]) for row in wnc.load(folder, subset, split).to_pylist()]
+
+
+def test_the_original_release_comes_in_whole(run, wnc_cli):
+    train, dev = original(1, "a vile man.", "a man."), original(2, "a top team.", "a team.")
+    test = original(3, *QUOTED)
+    outcome = run(
+        {
+            "biased.full": train + dev + test + original(4, "so very bad a law.", "a law."),
+            "biased.word.train": train + original(5, "A top team!", "a side."),
+            "biased.word.dev": dev,
+            "biased.word.test.gz": test,
+            "neutral": original(1, "he died.", "he died.", 5) + original(6, *[QUOTED[1]] * 2, 5),
+            "revision_topics.csv": "id,arts,sports,music\n2,.1,.3,.2\n3,.6,0,.9\n",
+        }
+    )
+    assert "left out as held_out: 2" in outcome.out
+    assert [pairs(run.out, "biased-word", s) for s in ("train", "validation", "test")] == [
+        [("a vile man.", "a man.")],
+        [("a top team.", "a team.")],
+        [QUOTED],
+    ]
+    full = wnc.load(run.out).to_pydict()
+    assert full["rev_id"] == [4, 1, 2, 3]
+    assert full["topics"] == [None, None, ["sports"], ["music", "arts"]]
+    assert full["url"][0] == "https://en.wikipedia.org/w/index.php?diff=4"
+    assert (full["tokens"][1], full["pos"][1][1]) == (["a", "vile", "man", "."], "ADJ")
+    assert pairs(run.out, "neutral") == [("he died.", "he died.")]
+    assert wnc_cli("verify", run.out).code == 0
+
+
+@pytest.mark.parametrize("delimiter", ["\t", ",", ";"])
+def test_an_original_file_that_a_spreadsheet_saved(run, tmp_path, wnc_cli, delimiter):
+    with (tmp_path / "biased.word.test.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerow([3, *QUOTED, *QUOTED, "", ""])
+    wnc_cli("import", tmp_path / "biased.word.test.csv", "--out", run.out)
+    assert pairs(run.out, "biased-word", "test") == [QUOTED]
+
+
+def test_paradetox_gives_a_pair_for_each_paraphrase(run):
+    header = "toxic\tneutral1\tneutral2\tneutral3\n"
+    run({"paradetox.tsv": header + 'shut up\tstop\t"say ""no""\nnow"\t\nidiot\tno\t\tno\n'})
+    assert set(pairs(run.out, "detox")) == {
+        ("shut up", "stop"),
+        ("shut up", 'say "no"\nnow'),
+        ("idiot", "no"),
+    }
+
+
+def test_any_table_and_any_column_names(run, tmp_path, wnc_cli):
+    pq.write_table(pa.table({"a": [" NA "], "b": ["007"]}), tmp_path / "a.parquet")
+    options = ["--source-column=a", "--target-column=b", "--subset=mine", "--split=dev"]
+    wnc_cli("import", tmp_path / "a.parquet", "--out", run.out, *options)
+    assert pairs(run.out, "mine", "validation") == [(" NA ", "007")]
+
+
+def test_a_later_import_adds_to_an_earlier_one(run):
+    run({"a.csv": "source,target\nbad one,one\nbad two,two\n"}, "--split=train")
+    run({"b.jsonl": '{"source": "Bad two", "target": "2", "split": "test"}\n'})
+    assert pairs(run.out) == [("bad one", "one"), ("Bad two", "2")]
+    run({"a.csv": "source,target\nbad three,three\n"}, "--split=train")
+    assert pairs(run.out) == [("bad three", "three"), ("Bad two", "2")]
+    run({"c.csv": "source,target\nbad four,four\n"}, "--replace")
+    assert pairs(run.out) == [("bad four", "four")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", 'source,target\n"a\nb",c\nd,\n,e\n', "line 4: the target is empty; "),
+        ("a.csv", "source,target,split\na,b,exam\n", "line 2: the split 'exam' is not"),
+        ("a.csv", "source,target\n" + "a" * 10_001 + ",b", "line 2: the source has over 10,000"),
+        ("a.csv", "source,target\n", "has no rows"),
+        ("a.csv", "left,right\na,b\n", "no source column"),
+        ("train_test.csv", "source,target\na,b\n", "several splits"),
+        ("biased.full", original(1, "a", "b") + "2\tc\td\n", "line 2: 3 cells"),
+        ("biased.full", original(1, "a", "b") + original("3E+8", "c", "d"), "line 2: the rev_id"),
+        ("revision_topics.csv", "id,arts\n1,0.5\n", "topics but no pairs"),
+    ],
+    ids=range(9),
+)
+def test_bad_input_is_named_and_nothing_is_written(run, name, content, message):
+    outcome = run({name: content})
+    assert outcome.code == 1 and message in outcome.err and not run.out.exists()
+
+
+def test_bad_rows_can_be_skipped_and_are_counted(run):
+    outcome = run({"a.csv": "source,target\na,b\nc\n"}, "--skip-bad-rows")
+    assert "a.csv, line 3" in outcome.err and pairs(run.out) == [("a", "b")]
+    counts = json.loads((run.out / "manifest.json").read_text())["counts"]
+    assert counts == {"pairs_kept": 1, "pairs_dropped": {"bad_row": 1}}
+
+
+def test_a_build_is_not_replaced_by_an_import(corpus, run):
+    assert "another kind of corpus" in run({"a.csv": "source,target\na,b\n"}, "--replace").err
+    assert len(pairs(corpus)) == 8
+
+
+def test_several_workers_give_the_same_rows(run, monkeypatch):
+    monkeypatch.setattr("wnc.release.importing._PAIRS_PER_UNIT", 1)
+    files = {"train.csv": "source,target\na bad man,a man\nan odd cat,a cat\n"}
+    run(files, "--workers=2")
+    assert wnc.load(run.out)["tokens"].to_pylist() == [["a", "bad", "man"], ["an", "odd", "cat"]]
+
+
+SENTENCE = st.integers(0, 30).map(str)
+SPLIT = st.sampled_from(["train", "validation", "test", None])
+
+
+@given(st.lists(st.tuples(st.sampled_from(["detox", "mine"]), SPLIT, SENTENCE, SENTENCE)))
+def test_no_sentence_is_in_two_splits_and_no_test_row_is_lost(rows):
+    kept, dropped = settle([Pair(*row, {}) for row in rows])
+    homes = {(text, pair.split) for pair in kept for text in (pair.source, pair.target)}
+    assert len(homes) == len(dict(homes)) and len(kept) + len(dropped) == len(rows)
+    survivors = {(pair.subset, pair.split, pair.source, pair.target) for pair in kept}
+    assert {row for row in rows if row[1] == "test"} <= survivors
+
+
+def test_rows_without_a_split_never_join_a_given_test_set():
+    unsplit = [Pair("detox", None, f"bad {n}", f"good {n}", {}) for n in range(400)]
+    kept, _ = settle([Pair("detox", "test", "a", "b", {}), *unsplit])
+    splits = [pair.split for pair in kept]
+    assert splits.count("test") == 1 and 8 < splits.count("validation") < 35

@@ -1,0 +1,170 @@
+import base64
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+import wnc
+from wnc.release import publishing
+
+WAIVE = "--waive-recheck"
+
+
+class FakeHub:
+    """The few endpoints that a commit needs."""
+
+    def __init__(self):
+        self.private, self.files, self.tags, self.requests = None, {}, [], 0
+
+    def __call__(self, method, path, query, body):
+        self.requests += 1
+        action = path.removeprefix("/api/").removeprefix("datasets/me/pairs")
+        if action == "repos/create":
+            exists = self.private is not None
+            if not exists:
+                self.private = json.loads(body)["visibility"] == "private"
+            return 409 if exists else 200, {"url": f"{self.url}/datasets/me/pairs"}
+        if action == "/commit/main":
+            for line in map(json.loads, body.splitlines()):
+                if line["key"] == "file":
+                    self.files[line["value"]["path"]] = base64.b64decode(line["value"]["content"])
+                elif line["key"] == "deletedFile":
+                    del self.files[line["value"]["path"]]
+            return 200, {
+                "commitOid": "b" * 40,
+                "commitUrl": f"{self.url}/datasets/me/pairs/commit/b",
+            }
+        if action == "/preupload/main":
+            plain = {"uploadMode": "regular", "shouldIgnore": False}
+            return 200, {"files": [file | plain for file in json.loads(body)["files"]]}
+        if action.startswith("/tag/"):
+            self.tags.append(json.loads(body)["tag"])
+        if action == "/settings":
+            self.private = json.loads(body)["visibility"] == "private"
+        tags = [{"name": tag, "ref": tag, "targetCommit": "b"} for tag in self.tags]
+        info = {"id": "me/pairs", "sha": "a" * 40, "private": self.private}
+        info["siblings"] = [{"rfilename": name} for name in self.files]
+        return 200, info | {"branches": [], "converts": [], "tags": tags}
+
+    def publish(self, release, *options):
+        # A process of its own, since the client reads its endpoint when it is imported.
+        command = [sys.executable, "-m", "wnc", "publish", release, "me/pairs", WAIVE, *options]
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True)
+
+
+@pytest.fixture
+def hub(serve, tmp_path):
+    fake = FakeHub()
+    with serve(fake) as fake.url:
+        fake.environment = {k: v for k, v in os.environ.items() if not k.startswith("HF_")} | {
+            "HF_ENDPOINT": fake.url,
+            "HF_TOKEN": "dummy",
+            "HF_HOME": str(tmp_path / "hf"),
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+            "HF_HUB_DISABLE_XET": "1",
+            "NO_PROXY": "127.0.0.1",
+        }
+        yield fake
+
+
+def files(folder):
+    return {str(f.relative_to(folder)): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
+
+
+@pytest.mark.server
+def test_versions_go_to_the_hub_privately_and_once(hub, release, make_release, write_corpus, rows):
+    assert "would publish 1.0.0" in hub.publish(release, "--dry-run").stdout and not hub.requests
+    assert hub.publish(release).stderr == ""
+    assert (hub.private, hub.tags, hub.files) == (True, ["v1.0.0"], files(release))
+    assert "has v1.0.0 already" in hub.publish(release).stderr
+
+    smaller = make_release(write_corpus(rows[:3], "smaller"), version="1.1.0")
+    assert hub.publish(smaller, "--public").returncode == 0
+    assert (hub.private, hub.tags, hub.files) == (False, ["v1.0.0", "v1.1.0"], files(smaller))
+
+
+@pytest.mark.server
+def test_a_public_or_foreign_repository_is_left_alone(hub, release):
+    hub.private, hub.files = False, {"README.md": b"Mine."}
+    assert "is public: pass --public" in hub.publish(release).stderr
+    assert "README.md that wnc did not publish" in hub.publish(release, "--public").stderr
+    assert hub.files == {"README.md": b"Mine."}
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "store"
+
+
+def test_an_upload_resumes_but_never_overwrites(release, store, wnc_cli):
+    (store / "1.0.0").mkdir(parents=True)
+    (store / "1.0.0/README.md").write_text("Mine.")
+    assert "in the way" in wnc_cli("publish", release, store.as_uri(), WAIVE).err
+    (store / "1.0.0/README.md").write_bytes((release / "README.md").read_bytes())
+    assert wnc_cli("publish", release, store.as_uri(), WAIVE).code == 0
+    assert files(store / "1.0.0") == files(release)
+    assert "published already" in wnc_cli("publish", release, store.as_uri(), WAIVE).err
+
+
+def test_only_a_sound_and_cleared_release_is_published(
+    release, corpus, make_release, store, wnc_cli, tmp_path
+):
+    def refusal(folder, *options):
+        return wnc_cli("publish", folder, store.as_uri(), *options).err
+
+    assert "is not a release" in refusal(corpus, WAIVE)
+    assert "pass --recheck, or --waive-recheck" in refusal(release)
+    assert "--public is for the Hub" in refusal(release, WAIVE, "--public")
+    (tmp_path / "takedown.txt").write_text("rev 1001")
+    later = make_release(corpus, "--exclude", tmp_path / "takedown.txt", version="1.0.1")
+    assert "exclusions have changed" in refusal(release, WAIVE)
+    (later / "README.md").write_text("Changed.")
+    assert "README.md does not match" in refusal(later, WAIVE)
+    assert not store.exists()
+
+
+def test_rows_of_no_wiki_need_no_recheck(write_corpus, pair_row, make_release, store, wnc_cli):
+    corpus = write_corpus([("detox", "train", pair_row("a", "Fool.", "No."))], kind="campaign")
+    assert wnc_cli("publish", make_release(corpus), store.as_uri()).code == 0
+
+
+@pytest.mark.server
+def test_a_recheck_clears_a_release_for_a_while(
+    corpus, make_release, wiki, store, wnc_cli, monkeypatch
+):
+    publish = ["publish", make_release(corpus, *wiki.options), store.as_uri(), "--dry-run"]
+    assert wnc_cli(*publish).code == 0
+    monkeypatch.setattr(publishing, "RECHECK_DAYS", -1)
+    assert "not rechecked" in wnc_cli(*publish).err
+    assert wnc_cli(*publish, *wiki.options).code == 0
+    wiki.hidden = {2003}
+    assert "has hidden 1 of the revisions" in wnc_cli(*publish, *wiki.options).err
+
+
+@pytest.fixture
+def bucket(monkeypatch):
+    import s3fs
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.get_host_and_port()[1]}")
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "dummy")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "dummy")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    s3fs.S3FileSystem.clear_instance_cache()
+    s3fs.S3FileSystem().mkdir("releases-test")
+    yield "s3://releases-test"
+    s3fs.S3FileSystem.clear_instance_cache()
+    server.stop()
+
+
+@pytest.mark.server
+def test_releases_are_published_to_and_made_in_s3(release, corpus, bucket, wnc_cli):
+    assert wnc_cli("publish", release, f"{bucket}/public", WAIVE).code == 0
+    assert wnc_cli("release", corpus, "--version=1.0.0", "--out", f"{bucket}/made").code == 0
+    for folder in ("public", "made"):
+        assert wnc_cli("verify", f"{bucket}/{folder}").code == 0
+        assert wnc.load(f"{bucket}/{folder}/1.0.0") == wnc.load(release)

@@ -1,0 +1,103 @@
+import json
+import re
+import shutil
+
+import pytest
+
+from wnc.corpus.reader import Corpus
+from wnc.release.figures import measure
+from wnc.release.sections import chi_squared
+
+HOSTILE = "<script>document.title='x'</script><img src=x onerror=alert(1)> {{ 7*7 }} &amp;"
+ENRICHMENT = {
+    "topics": {"corpus": {"History": 50, "Arts": 5}, "baseline": {"History": 50, "Maths": 9}},
+    "tenure": {
+        "corpus": {"newcomer": 15, "experienced": 85, "anonymous": 0},
+        "baseline": {"newcomer": 34, "experienced": 66, "anonymous": 100},
+    },
+    "edits": {"corpus": 100, "baseline": 200},
+}
+AUDIT = {
+    "subset": "biased-full",
+    "sample": 50,
+    "seed": 1,
+    "labelled_by": "a model",
+    "shares": {"noise": {"share": 0.06, "low": 0.02, "high": 0.16}},
+}
+
+
+def text_of(folder):
+    return " ".join(re.sub("<[^>]*>", " ", (folder / "report.html").read_text()).split())
+
+
+def test_figures_are_those_of_the_rows(corpus):
+    figures = measure(Corpus(str(corpus)))
+    full = figures.subsets["biased-full"]
+    assert (full.pairs, full.words, full.revised_words) == (8, 41 + 39, 9)
+    assert full.source_lengths == {5: 7, 6: 1}
+    assert full.most_removed(1) == [("glorious", {"": 3, "stone": 3, "old stone": 1})]
+    assert figures.edits_by_year == {2005: 3, 2006: 0, 2007: 3, 2008: 0, 2009: 2}
+
+
+def test_the_page_has_funnel_table_2_and_samples(corpus, wnc_cli):
+    assert wnc_cli("report", corpus).code == 0
+    text = text_of(corpus)
+    assert "biased-word 7 55,503 68 2.8M 4.86 26.22 1.00 1.00" in text
+    assert "500 read; 10 tagged" in text and "reverted 2 20.0% a later edit undid it" in text
+    assert "<del>Teh</del><ins>The</ins> dropped typo." in (corpus / "report.html").read_text()
+    assert "Newcomers" not in text
+
+
+def test_enrichment_audit_and_sections_reach_a_release(write_corpus, rows, make_release):
+    added = {"title": "Cost", "note": None, "columns": ["Stage", "USD"], "chart": "bars"}
+    sections = [added | {"rows": [["write", 2.5], ["check", None]]}, added | {"rows": []}]
+    corpus = write_corpus(rows, enrichment=ENRICHMENT, sections=sections)
+    (corpus / "audit.json").write_text(json.dumps(AUDIT))
+    release = make_release(corpus)
+    text = text_of(release)
+    assert "History 50.0% 25.0% 2.00 50" in text and "Arts 5.0% 0.0% – 5" in text
+    assert "15.0% of these edits and 34.0% of others" in text and "χ² = 9.76, p = 0.0018" in text
+    assert "noise 6.0% 2.0% 16.0%" in text and "write 2.50" in text
+    assert "| noise | 6.0% | 2.0% | 16.0% |" in (release / "README.md").read_text()
+
+
+@pytest.mark.parametrize("table", [(15, 85, 34, 66), (1, 2, 3, 4), (900, 5100, 232900, 452100)])
+def test_chi_squared_agrees_with_scipy(table):
+    from scipy.stats import chi2_contingency
+
+    expected = chi2_contingency([table[:2], table[2:]], correction=False)
+    assert chi_squared(*table) == pytest.approx(tuple(expected[:2]), rel=1e-9, abs=0)
+
+
+def test_an_empty_corpus_has_a_report(write_corpus, wnc_cli):
+    nobody = ENRICHMENT | {"tenure": {"corpus": {"unknown": 0}, "baseline": {}}}
+    corpus = write_corpus([], enrichment=nobody)
+    wnc_cli("report", corpus)
+    assert "No pair was kept" in text_of(corpus) and "too few editors" in text_of(corpus)
+
+
+def test_another_page_is_not_overwritten(corpus, wnc_cli, tmp_path):
+    (tmp_path / "a.html").write_text("Mine.")
+    assert "wnc did not write it" in wnc_cli("report", corpus, "--out", tmp_path / "a.html").err
+
+
+@pytest.mark.browser
+def test_in_a_browser_wiki_text_stays_text(write_corpus, rows, pair_row, wnc_cli):
+    from playwright.sync_api import sync_playwright
+
+    rows[0][2].update(pair_row("row0", f"{HOSTILE} a", f"{HOSTILE} <b>"))
+    rows[0][2].update(title=HOSTILE, url="javascript:alert(1)")
+    corpus = write_corpus(rows, settings={HOSTILE: HOSTILE}, enrichment=ENRICHMENT)
+    wnc_cli("report", corpus)
+    requests = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 390, "height": 800})
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((corpus / "report.html").as_uri())
+        first, second = page.locator("#kept li").all()[:2]
+        assert HOSTILE in first.inner_text() and first.locator("ins").inner_text() == "<b>"
+        assert page.locator("script, img, b, a[href^=javascript]").count() == 0
+        assert second.locator("a").get_attribute("href").endswith("index.php?diff=1001")
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert requests == [(corpus / "report.html").as_uri()]

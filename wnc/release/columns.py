@@ -1,0 +1,25 @@
+"""What each column means, for the dataset card and Croissant. docs/format.md has the detail."""
+
+MEANINGS = {
+    "id": "Stable from version to version, and unique in its subset.",
+    "source": "The sentence before the change.",
+    "target": "The sentence after the change.",
+    "edits": "Spans of the source, in code points, with the replacements that give the target.",
+    "rev_id": "The revision that made the change.",
+    "parent_id": "The revision that it changed.",
+    "page_id": "The article's id.",
+    "title": "The article's title.",
+    "timestamp": "When the revision was saved, in UTC.",
+    "url": "The revision's diff, which credits its author.",
+    "context_before": "The sentence before the source.",
+    "context_after": "The sentence after the source.",
+    "alignment_score": "How alike source and target were when they were aligned.",
+    "sentences_changed": "How many sentences the revision changed, added or removed.",
+    "tokens": "The source's tokens.",
+    "pos": "Each token's part of speech, predicted by spaCy.",
+    "deps": "Each token's dependency label, predicted by spaCy.",
+    "topics": "The article's predicted topics.",
+    "tenure": "The editor's standing at the time, such as newcomer or experienced.",
+    "confidence": "How sure the crowd's checks are that the paraphrase is good.",
+    "word_toxicity": "How toxic each word of the source is.",
+}
