@@ -34,7 +34,10 @@ def write_rows(location: str, schema: pa.Schema, group_rows: int = 10_000) -> It
             flush()
 
     options = {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
-    with storage.atomic_write(location) as file, pq.ParquetWriter(file, schema, **options) as writer:
+    with (
+        storage.atomic_write(location) as file,
+        pq.ParquetWriter(file, schema, **options) as writer,
+    ):
         yield add
         flush()
 

@@ -85,7 +85,9 @@ def words(text: str) -> list[str]:
 
 def changed_runs(old: Sequence[str], new: Sequence[str]) -> list[tuple[list[str], list[str]]]:
     """Each stretch of words that differs, as the words removed and the words added."""
-    return [([old[i] for i in gone], [new[i] for i in come]) for gone, come in differences(old, new)]
+    return [
+        ([old[i] for i in gone], [new[i] for i in come]) for gone, come in differences(old, new)
+    ]
 
 
 def is_single_word(source: str, target: str) -> bool:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 def _digest(text: str, size: int) -> bytes:
@@ -18,7 +19,11 @@ def row_id(*parts: object) -> str:
 def sentence_key(sentence: str) -> int:
     """An int64 shared by spellings of a sentence that differ in case, spacing or punctuation."""
     folded = unicodedata.normalize("NFKC", sentence).casefold()
-    return int.from_bytes(_digest(_NOT_A_LETTER.sub("", folded) or folded, 8), signed=True)
+    # The table is many times faster than the pattern, which only other scripts need.
+    letters = folded.encode().translate(None, _ASCII_MARKS).decode()
+    if not letters.isascii():
+        letters = _NOT_A_LETTER.sub("", letters)
+    return int.from_bytes(_digest(letters or folded, 8), signed=True)
 
 
 def split_of(group: int) -> str:

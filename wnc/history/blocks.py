@@ -18,11 +18,13 @@ from wnc.history.decoding import BadDumpError
 MAX_REVISION_BYTES = 4 << 20
 OVERSIZED = b'<text oversized="">'
 # A superset of what `wnc.mining.summaries` accepts. Widening it makes every harvest stale.
-SUMMARY_KEYWORDS = (b"pov", b"p.o.v", b"neutral", b"of view", b"of-view", b"of_view")
+SUMMARY_KEYWORDS = (b"pov", b"p.o.v", b"neutral", b"point of view", b"point-of-view")
 BASELINE_ONE_IN = 2048
 
 _END = b"</revision>"
-_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<mediawiki[\s>]", re.S)
+_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<mediawiki[\s>]", re.S
+)
 _Positions = NDArray[np.intp]
 
 
@@ -30,7 +32,9 @@ def _word(tag: bytes) -> np.uint64:
     return np.uint64(int.from_bytes(tag[:8], "little"))
 
 
-_REVISION, _REVISION_END, _COMMENT, _CDATA = map(_word, (b"<revision", _END, b"<comment", b"<![CDATA"))
+_REVISION, _REVISION_END, _COMMENT, _CDATA = map(
+    _word, (b"<revision", _END, b"<comment", b"<![CDATA")
+)
 _PAGE, _SIX_BYTES = _word(b"<page>"), _word(b"\xff" * 6)
 
 
@@ -140,7 +144,9 @@ class Block:
         # Seen as an Arrow array of tag-to-tag strings, the summaries are gathered in one call.
         offsets = pa.py_buffer(np.append(self._tags, len(self.xml)))
         buffers = [None, offsets, pa.py_buffer(self.xml)]
-        summaries = pa.Array.from_buffers(pa.large_binary(), len(self._tags), buffers).take(comments)
+        summaries = pa.Array.from_buffers(pa.large_binary(), len(self._tags), buffers).take(
+            comments
+        )
         _, starts, content = summaries.buffers()
         text = content.to_pybytes().lower()
         hits = []
@@ -150,10 +156,16 @@ class Block:
                 hits.append(position)
         if not hits:
             return set()
-        found = self._tags[comments[np.searchsorted(np.frombuffer(starts, np.int64, len(comments)), hits, "right") - 1]]
+        found = self._tags[
+            comments[
+                np.searchsorted(np.frombuffer(starts, np.int64, len(comments)), hits, "right") - 1
+            ]
+        ]
         owners = np.searchsorted(self.starts, found) - 1
         # An upload has a comment too, outside every revision.
-        return {int(i) for i, at in zip(owners, found, strict=True) if i >= 0 and at < self._ends[i]}
+        return {
+            int(i) for i, at in zip(owners, found, strict=True) if i >= 0 and at < self._ends[i]
+        }
 
     def sampled(self) -> set[int]:
         """One revision in `BASELINE_ONE_IN`, by a hash of the last eight digits of its id."""

@@ -1,17 +1,27 @@
 """A dump's XML as a stream of chunks, from the fastest decoder of each compression."""
 
 import lzma
-import zlib
 from collections.abc import Callable, Iterator
+from gzip import BadGzipFile
 from pathlib import Path
+from typing import Any
 
 import archi
 import indexed_bzip2
-from isal import igzip, isal_zlib
+from isal import igzip, igzip_lib
 
 # Small enough to be still in the processor's cache when it is scanned.
 CHUNK_BYTES = 1 << 20
 
+_DECODER_ERRORS: tuple[Any, ...] = (
+    archi.Error,
+    igzip_lib.IsalError,
+    BadGzipFile,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+)
 _Decoded = Iterator[tuple[bytes, float]]
 
 
@@ -30,8 +40,7 @@ def decode(path: Path, threads: int = 1) -> _Decoded:
             yield from _bzip2(path, threads)
         else:
             yield from _stream(path, magic)
-    except (archi.Error, isal_zlib.error, zlib.error, lzma.LZMAError, igzip.BadGzipFile,
-            EOFError, RuntimeError, ValueError) as error:  # fmt: skip
+    except _DECODER_ERRORS as error:
         raise BadDumpError(f"is truncated or corrupt ({error})") from error
 
 
@@ -61,5 +70,5 @@ def _stream(path: Path, magic: bytes) -> _Decoded:
         if magic.startswith(b"\x1f\x8b"):
             read = igzip.IGzipFile(fileobj=file).read  # type: ignore[no-untyped-call]
         elif magic.startswith(b"\xfd7zXZ"):
-            read = lzma.LZMAFile(file).read
+            read = lzma.LZMAFile(file).read  # noqa: SIM115
         yield from _chunks(read, lambda: file.tell() / size)

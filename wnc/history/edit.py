@@ -1,8 +1,10 @@
 """A tagged revision with both its texts: what harvest stores, and align reads."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import accumulate
 from typing import Any, Self
 
 import pyarrow as pa
@@ -11,7 +13,7 @@ import pyarrow.parquet as pq
 from wnc import storage
 from wnc.history.elements import Missing, Outline, Page, parse_revision, script_url
 from wnc.history.lineage import trace
-from wnc.rows import read_table
+from wnc.rows import group_sizes, read_table
 
 # What the baseline sample of untagged edits has too.
 AUTHORSHIP = pa.schema(
@@ -105,9 +107,22 @@ def read_row_groups(location: str, groups: Sequence[int] | None = None) -> Itera
 
 def read_edits(folder: str) -> Iterator[pa.Table]:
     """Every edit harvested into a corpus folder, without its texts."""
-    columns = [name for name in EDITS.names if name != "texts"]
+    return map(read_without_texts, edit_files(folder))
+
+
+def read_without_texts(location: str) -> pa.Table:
+    return read_table(location, [name for name in EDITS.names if name != "texts"])
+
+
+def find_edit(folder: str, rev_id: int) -> Edit | None:
+    """Of several copies, one that has its texts."""
+    copies = []
     for location in edit_files(folder):
-        yield read_table(location, columns)
+        row = read_table(location, ["rev_id"])[0].index(rev_id).as_py()
+        if row >= 0:
+            group = bisect_right(list(accumulate(group_sizes(location))), row)
+            copies += [edit for edit in read_row_groups(location, [group]) if edit.rev_id == rev_id]
+    return min(copies, key=lambda edit: (not edit.reverted, not edit.texts), default=None)
 
 
 def harvest_folder(folder: str) -> str:

@@ -129,7 +129,11 @@ def outline(xml: Xml) -> Outline:
     """Read a revision's outline from its bytes: some sixty are needed for each one parsed."""
     text = _TEXT_TAG.search(xml)
     head = bytes(xml[: text.start()] if text else xml)
-    rev_id, parent_id, timestamp = _ID.search(head), _PARENT_ID.search(head), _TIMESTAMP.search(head)
+    rev_id, parent_id, timestamp = (
+        _ID.search(head),
+        _PARENT_ID.search(head),
+        _TIMESTAMP.search(head),
+    )
     if not rev_id or not timestamp:
         raise BadDumpError(f"has a revision without an id or a timestamp: {head[:80]!r}")
     parent = int(parent_id[1]) if parent_id else None

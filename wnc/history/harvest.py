@@ -99,7 +99,9 @@ def harvest_dump(
 
 def join_pieces(out: str, harvests: Sequence[Harvest]) -> Harvest:
     """The edits that were deferred at the ends of these dumps, as one more harvest."""
-    joined = Harvest(harvest_folder(out), resume.work_key("joined", sorted(h.key for h in harvests)))
+    joined = Harvest(
+        harvest_folder(out), resume.work_key("joined", sorted(h.key for h in harvests))
+    )
     if storage.exists(joined.edits):
         return joined
     pieces: dict[tuple[str, int], list[Harvest]] = defaultdict(list)

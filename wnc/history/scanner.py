@@ -107,7 +107,9 @@ class Scanner:
         low = high = number
         while low > max(number - distance, 0) and self._page(low - 1).id == page_id:
             low -= 1
-        while high < min(number + distance, self.revisions - 1) and self._page(high + 1).id == page_id:
+        while (
+            high < min(number + distance, self.revisions - 1) and self._page(high + 1).id == page_id
+        ):
             high += 1
         return range(low, high + 1)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from rapidfuzz.distance import DamerauLevenshtein
 
@@ -13,16 +14,18 @@ from wnc.mining.language_model import model_folder
 _INTERCHANGEABLE = [
     set(group.split())
     for group in (
-        "a an", "who whom which that", "than then", "its it's", "their there they're", "your you're",
+        "a an", "who whom which that", "than then", "its it's", "their there they're",
+        "your you're",
         "whose who's", "this these", "that those", "less fewer", "to too", "affect effect",
         "of in on at to for from with by into onto upon", "among amongst between", "while whilst",
         "toward towards", "i me", "he him", "she her", "they them", "loose lose", "of have",
     )
 ]  # fmt: skip
-_OPTIONAL = {"a", "an", "the", "that", "of", "to", "in", "on", "and", "is", "are", "was", "were",
-             "has", "have", "had", "been"}  # fmt: skip
+_OPTIONAL = {"a", "an", "the", "that", "of", "to", "in", "on", "and",
+             "is", "are", "was", "were", "has", "have", "had", "been"}  # fmt: skip
 _CONTRACTIONS = [("can't|cannot", "can not"), ("won't", "will not"), ("n't", " not"),
-                 ("'re", " are"), ("'ve", " have"), ("'ll", " will"), (r"\bit's", "it is")]  # fmt: skip
+                 ("'re", " are"), ("'ve", " have"), ("'ll", " will"),
+                 (r"\bit's", "it is")]  # fmt: skip
 _REGIONAL = re.compile(r"(?<=\wo)u(?=r)|(?<=l)l|(?<=\w)[ao](?=e)|(?<=og)ue|(?<=gram)me")
 
 
@@ -78,6 +81,22 @@ def fixes_spelling(removed: Sequence[str], added: Sequence[str]) -> bool:
     if re.sub(r"\W", "", "".join(removed)) == re.sub(r"\W", "", "".join(added)):
         return True
     return len(removed) == len(added) and all(map(_respelled, removed, added))
+
+
+def doubled_words(words: Sequence[str]) -> int:
+    return sum(a == b and a not in ("had", "that") for a, b in pairwise(words))
+
+
+def is_slip(word: str, source: Sequence[str]) -> bool:
+    """Whether a new word is one of the source's, misspelt or run into the next."""
+    if word in source or not word.isalpha() or _is_known(word):
+        return False
+    return any(
+        (word.startswith(old) and word[len(old) :] in _OPTIONAL)
+        or (_is_known(old) and _respelled(word, old) and _american(word) != _american(old))
+        for old in source
+        if len(old) > 4
+    )
 
 
 def _reinflected(old: str, new: str) -> bool:

@@ -19,6 +19,7 @@ from wnc.mining.wikitext import Sentence
 
 # Shorter words say nothing about where a clause went.
 _CONTENT_WORD_LETTERS = 4
+_MOVED_SHARE = 0.4
 
 
 def after_cutoff(edit: Edit, settings: Settings) -> Reason | None:
@@ -64,18 +65,21 @@ def minimal_edit(pair: Pair, settings: Settings) -> Reason | None:
 
 
 def maximal_edit(pair: Pair, settings: Settings) -> Reason | None:
-    """The share is of the longer sentence, so that a long addition counts like a long cut."""
-    longer = max(len(pair.source_words), len(pair.target_words))
-    kept = len(pair.source_words) - sum(len(removed) for removed, _ in pair.runs)
-    return Reason.MAXIMAL_EDIT if longer - kept > settings.max_changed_share * longer else None
+    """Of the source's words, or of both sentences' words: an addition changes none of the first."""
+    removed, added = (sum(map(len, side)) for side in zip(*pair.runs, strict=True))
+    source, target = len(pair.source_words), len(pair.target_words)
+    share = max(removed / max(source, 1), (removed + added) / (source + target))
+    return Reason.MAXIMAL_EDIT if share > settings.max_changed_share else None
 
 
 def reference_added(pair: Pair, settings: Settings) -> Reason | None:
-    return Reason.REFERENCE_ADDED if pair.target.references > pair.source.references else None
+    added = pair.gained_references and pair.target.references > pair.source.references
+    return Reason.REFERENCE_ADDED if added else None
 
 
 def link_added(pair: Pair, settings: Settings) -> Reason | None:
-    return Reason.LINK_ADDED if pair.target.links > pair.source.links else None
+    added = pair.gained_links and pair.target.links > pair.source.links
+    return Reason.LINK_ADDED if added else None
 
 
 def spelling(pair: Pair, settings: Settings) -> Reason | None:
@@ -111,7 +115,8 @@ def split_or_merged(pair: Pair, settings: Settings) -> Reason | None:
     def moved(run: Sequence[str], to: Sequence[str], already: Sequence[str]) -> bool:
         content = {word for word in run if len(word) >= _CONTENT_WORD_LETTERS}
         arrived = content & set(words(" ".join(to))) - set(words(" ".join(already)))
-        return len(arrived) >= 2 and len(arrived) >= 0.4 * len(content) or len(run) > 2 and 0 < len(arrived) == len(content)
+        enough = min(len(content), max(2, _MOVED_SHARE * len(content)))
+        return len(run) > 1 and len(arrived) >= enough > 0
 
     crossed = settings.drop_split_or_merged and any(
         moved(removed, pair.beside_target, pair.beside_source)
@@ -119,6 +124,17 @@ def split_or_merged(pair: Pair, settings: Settings) -> Reason | None:
         for removed, added in pair.runs
     )
     return Reason.SPLIT_OR_MERGED if crossed else None
+
+
+def slip_added(pair: Pair, settings: Settings) -> Reason | None:
+    """A model would learn the editor's slip along with the edit."""
+    slipped = settings.drop_slips and (
+        corrections.doubled_words(pair.target_words) > corrections.doubled_words(pair.source_words)
+        or any(
+            corrections.is_slip(word, pair.source_words) for _, added in pair.runs for word in added
+        )
+    )
+    return Reason.SLIP_ADDED if slipped else None
 
 
 def proper_nouns(tags: Tags, settings: Settings) -> Reason | None:
@@ -149,10 +165,13 @@ PAIR_RULES = (
     grammar,
     flawed_sentence,
     split_or_merged,
+    slip_added,
 )
 # Last, because tagging is slow.
 TAG_RULES = (proper_nouns, verbless)
 
 
-def first_reason(rules: Sequence[Rule[Subject]], subject: Subject, settings: Settings) -> Reason | None:
+def first_reason(
+    rules: Sequence[Rule[Subject]], subject: Subject, settings: Settings
+) -> Reason | None:
     return next(filter(None, (rule(subject, settings) for rule in rules)), None)

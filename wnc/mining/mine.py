@@ -127,6 +127,10 @@ def _sentences(revision: Row, source: str, target: str) -> Row:
 def _context(pair: Pair, offset: int, settings: Settings) -> Row:
     def text(at: int) -> str | None:
         neighbour = pair.neighbour(at)
-        return neighbour.sentence.text if neighbour and not filters.flaw(neighbour.sentence, settings) else None
+        return (
+            neighbour.sentence.text
+            if neighbour and not filters.flaw(neighbour.sentence, settings)
+            else None
+        )
 
     return {"context_before": text(offset - 1), "context_after": text(offset + 1)}

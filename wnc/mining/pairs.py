@@ -1,8 +1,8 @@
 """The candidate pairs of an edit. Only the paragraphs that changed are parsed."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from collections.abc import Callable, Sequence
 
 from wnc.corpus.edits import changed_runs, differences, words
 from wnc.mining.alignment import align
@@ -26,6 +26,9 @@ class Pair:
     target: Sentence
     score: float = 100.0
     sentences_changed: int = 1
+    # Over all that the revision changed, so that one moved between sentences is not an addition.
+    gained_references: bool = False
+    gained_links: bool = False
     # The changed sentences on either side of the source, and of the target.
     beside_source: Sequence[str] = ()
     beside_target: Sequence[str] = ()
@@ -70,6 +73,8 @@ def find_pairs(before: str, after: str, settings: Settings) -> list[Pair]:
     if not alignment.matches:
         raise Dropped(Reason.NON_PROSE if old_texts == new_texts else Reason.NO_ALIGNMENT)
     removed, added = set(old_texts) - set(new_texts), set(new_texts) - set(old_texts)
+    gained_references = sum(s.references for s in new) > sum(s.references for s in old)
+    gained_links = sum(s.links for s in new) > sum(s.links for s in old)
 
     def neighbour(paragraph: int, index: int, offset: int) -> Neighbour | None:
         sentences = read(old_page[paragraph])
@@ -94,6 +99,8 @@ def find_pairs(before: str, after: str, settings: Settings) -> list[Pair]:
             target=new[j],
             score=score,
             sentences_changed=alignment.changed,
+            gained_references=gained_references,
+            gained_links=gained_links,
             beside_source=_beside(old_texts, i, removed),
             beside_target=_beside(new_texts, j, added),
             neighbour=partial(neighbour, *places[i]),
@@ -103,4 +110,8 @@ def find_pairs(before: str, after: str, settings: Settings) -> list[Pair]:
 
 
 def _beside(texts: Sequence[str], index: int, changed: set[str]) -> list[str]:
-    return [t for t in (*texts[max(0, index - 1) : index], *texts[index + 1 : index + 2]) if t in changed]
+    return [
+        t
+        for t in (*texts[max(0, index - 1) : index], *texts[index + 1 : index + 2])
+        if t in changed
+    ]

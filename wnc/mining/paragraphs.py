@@ -97,7 +97,9 @@ def _without_opaque(text: str) -> str:
         if name == "ref":
             pieces.append(REFERENCE)
         elif name == "nowiki" and end:
-            pieces += (f"&#{ord(character)};" for character in text[start.end() : end.start()][:2000])
+            pieces += (
+                f"&#{ord(character)};" for character in text[start.end() : end.start()][:2000]
+            )
         elif name:
             pieces.append(HOLE if name in _FORMULAS else "\n;\n")
         elif pieces[-1].endswith("\n") and text.startswith("\n", position):

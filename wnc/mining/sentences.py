@@ -26,7 +26,7 @@ _BEFORE_NUMBERS = _set(
     "jan feb mar apr jun jul aug sep sept oct nov dec"
 )
 # Capitalised, these begin a sentence far more often than they continue a name.
-_OPENERS = _set(
+OPENERS = _set(
     "A After All Also Although Among An And Another Any As At Because Before Both But By Despite "
     "Due During Each Even Few Following For From Furthermore He Her Here His How However I If In "
     "Instead It Its Later Like Many Meanwhile More Moreover Most Much My Nevertheless Not Of Often "
@@ -59,7 +59,7 @@ def _ends_sentence(text: str, start: int, mark: re.Match[str], cased: bool) -> b
         return False
     if next_word.islower() and (cased or mark[2] or mark[1] in ("...", "..", "…")):
         return False
-    opener = next_word in _OPENERS and not following[2]
+    opener = next_word in OPENERS and not following[2]
     if mark[1] != ".":
         # An ellipsis, or a mark inside a title, may stand in the middle of a sentence.
         return (

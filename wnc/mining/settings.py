@@ -21,6 +21,8 @@ class Settings:
     drop_markup: bool = True
     drop_holes: bool = True
     drop_split_or_merged: bool = True
+    drop_slips: bool = True
+    drop_edit_wars: bool = True
     window: int = 5
     min_alignment_score: float = 10.0
     min_char_distance: int = 4
@@ -44,6 +46,8 @@ PROFILES = {
         drop_markup=False,
         drop_holes=False,
         drop_split_or_merged=False,
+        drop_slips=False,
+        drop_edit_wars=False,
     ),
 }
 _DEFAULTS = asdict(Settings())

@@ -9,7 +9,8 @@ _NOT_THE_EDITORS_WORDS = re.compile(
       /\*.*?(?:\*/|$)
     | \[\[:?(?:user|user[ _]talk|special):[^\]]*(?:\]\]|$)
     | \buser(?:[ _]talk)?:\S+
-    | (?:\b(?:created|replaced)\ (?:page|content)\ with|\bnew\ page:|\bredirect(?:ed|ing)(?:\ page)?\ to).*
+    | \b(?:(?:created|replaced)\ (?:page|content)\ with|new\ page:).*
+    | \bredirect(?:ed|ing)(?:\ page)?\ to.*
     | \b(?:edits?|version|revision(?:\ \d+)?)\ by\ \S+
     | https?://\S+
     """,
@@ -18,8 +19,8 @@ _NOT_THE_EDITORS_WORDS = re.compile(
 _POV = re.compile(
     r"""
     (?<![a-z])
-    (?: (?:rmv?|rem|rv|de|un|non|anti|more|less|wp)?n{0,2}pov
-        (?:s|e?d|ing|ed|er|ish|y|ness|ity|i[sz](?:e|ed|ing|ation)|if(?:y|ied|ying|ication)
+    (?: (?:rmv?|rem|rv|de|un|non|anti|more|less|wp)?n{0,2}(?:pov){1,9}
+        (?:s|e?d|ing|ed|ers?|is[hm]|y|ness|ity|i[sz](?:e|ed|ing|ation)|if(?:y|ied|ying|ication)
            |push(?:ing|ers?)?|fix)?
       | (?:n\.)?p\.o\.v
     )
@@ -27,12 +28,14 @@ _POV = re.compile(
     """,
     re.I | re.X,
 )
-_NEUTRAL = re.compile(r"(?<![a-z])(?:non|un)?neutral(?:ity|ly|ness|i[sz](?:e[ds]?|ing|ation))?(?![a-z])", re.I)
+_NEUTRAL = re.compile(
+    r"(?<![a-z])(?:non|un)?neutral(?:ity|ly|ness|i[sz](?:e[ds]?|ing|ation))?(?![a-z])", re.I
+)
 _OTHER_NEUTRALITY = re.compile(
     r"""
       \b(?:carbon|climate|co2|net|network|internet|energy|revenue|cost|tax|charge|ph|electrically
           |market|risk|swiss|irish|swedish|belgian|austrian|finnish|dutch|armed|military|wartime
-          |permanent|perpetual|chaotic|lawful|true|technology|vendor|platform
+          |permanent|perpetual|chaotic|lawful|technology|vendor|platform
           |(?:remained|stayed|declared)(?:\ its)?|(?:policy|declaration|proclamation)\ of)
        [\s_-]+neutral\w*
     | \bneutral\w*[\s_-]+
@@ -49,8 +52,8 @@ _OTHER_NEUTRALITY = re.compile(
 _POINT_OF_VIEW = re.compile(
     r"""
       \b(?:remov\w*|rmv?|less|reduc\w*|biased|personal|one-sided|subjective|fix\w*)
-      \ (?:(?:a|an|some|the)\ )?points?[\ -]of[\ -]view
-    | points?[\ -]of[\ -]view\ (?:statement|word|language|push|comment|remov|issue|problem)
+      \ (?:(?:a|an|some|the)\ )?point[\ -]of[\ -]view
+    | point[\ -]of[\ -]view\ (?:statement|word|language|push|comment|remov|issue|problem)
     | ^\W*point[\ -]of[\ -]view\W*$
     """,
     re.I | re.X,

@@ -14,22 +14,23 @@ def _names(names: str) -> re.Pattern[str]:
 
 
 _CITATIONS = _names(
-    r"sfn\w*, harv(?:nb|p|col\w*)?, harvard citation.*, cite\b.*, citation, ref(?: ?(?:label|harv\w*|num))?,"
-    r"r, refn, efn(?:-\w+)?, fn, note, #tag:ref"
+    r"sfn\w*, harv(?:nb|p|col\w*)?, harvard citation.*, cite\b.*, citation,"
+    r"ref(?: ?(?:label|harv\w*|num))?, r, refn, efn(?:-\w+)?, fn, note, #tag:ref"
 )
 _SILENT = _names(
-    r"fact, facts, cn, citeneeded, .*\bneeded, needs? .*, .*[ -]inline, .*[ -]section, .*-stub, stub,"
-    r"who\??, whom\??, by whom\??, according to whom, when\??, where\??, which\??, why\??, how\??, what\??,"
-    r"clarify(?:me)?, vague, specify, quantify, dubious, disputed.*, totally ?disputed.*, or, syn\w*,"
-    r"original research.*, n?pov.*, neutrality.*, weasel.*, peacock.*, lopsided, opinion, undue.*,"
-    r"verify.*, verification.*, failed verification, fv, not in (?:citation|source).*, vc, vs, vn,"
-    r"unreliable source.*, better source.*, self-published.*, dead ?link, dl, cbignore, rp, pn, dn,"
-    r"unreferenced.*, unsourced, refimprove.*, more citations.*, cleanup.*, copy ?edit, wikify, advert,"
-    r"expand.*, update.*, merge.*, tone, multiple issues, anchors?, clear.*, -, clr, toc.*, main.*,"
-    r"see ?also, further.*, details, about, for, other ?uses.*, redirect.*, distinguish, dablink,"
-    r"hatnote, infobox.*, taxobox, .* sidebar, portal.*, short description, use .*, pp(?:-.*)?,"
-    r"s?protected\w*, featured article, good article, italic title, defaultsort, displaytitle,"
-    r"coord, commons.*, wikiquote, wiktionary, sic\?, shy, zwj, wbr, zwsp"
+    r"fact, facts, cn, citeneeded, .*\bneeded, needs? .*, .*[ -]inline, .*[ -]section, .*-stub,"
+    r"stub, who\??, whom\??, by whom\??, according to whom, when\??, where\??, which\??,"
+    r"why\??, how\??, what\??, clarify(?:me)?, vague, specify, quantify, dubious, disputed.*,"
+    r"totally ?disputed.*, or, syn\w*, original research.*, n?pov.*, neutrality.*, weasel.*,"
+    r"peacock.*, lopsided, opinion, undue.*, verify.*, verification.*, failed verification, fv,"
+    r"not in (?:citation|source).*, vc, vs, vn, unreliable source.*, better source.*,"
+    r"self-published.*, dead ?link, dl, cbignore, rp, pn, dn, unreferenced.*, unsourced,"
+    r"refimprove.*, more citations.*, cleanup.*, copy ?edit, wikify, advert, expand.*,"
+    r"update.*, merge.*, tone, multiple issues, anchors?, clear.*, -, clr, toc.*, main.*,"
+    r"see ?also, further.*, details, about, for, other ?uses.*, redirect.*, distinguish,"
+    r"dablink, hatnote, infobox.*, taxobox, .* sidebar, portal.*, short description, use .*,"
+    r"pp(?:-.*)?, s?protected\w*, featured article, good article, italic title, defaultsort,"
+    r"displaytitle, coord, commons.*, wikiquote, wiktionary, sic\?, shy, zwj, wbr, zwsp"
 )
 _CONSTANTS = {
     "–": ("ndash", "en dash", "endash", "--"),
@@ -48,10 +49,11 @@ _CONSTANTS = {
     "°": ("deg",),
     " · ": ("·", "dot", "middot"),
 }
-_RANGES = {"-": "–", "–": "–", "to": " to ", "and": " and ", "or": " or ", "by": " by ", "x": " × ",
-           "×": " × ", "+/-": " ± ", "to(-)": " to ", "and(-)": " and "}  # fmt: skip
-_UNITS = {"C": "°C", "F": "°F", "m2": "m²", "km2": "km²", "m3": "m³", "km3": "km³", "sqmi": "sq mi",
-          "sqft": "sq ft", "sqkm": "km²", "cuft": "cu ft", "acre": "acres", "kph": "km/h"}  # fmt: skip
+_RANGES = {"-": "–", "–": "–", "to": " to ", "and": " and ", "or": " or ", "by": " by ",
+           "x": " × ", "×": " × ", "+/-": " ± ", "to(-)": " to ", "and(-)": " and "}  # fmt: skip
+_UNITS = {"C": "°C", "F": "°F", "m2": "m²", "km2": "km²", "m3": "m³", "km3": "km³",
+          "sqmi": "sq mi", "sqft": "sq ft", "sqkm": "km²", "cuft": "cu ft",
+          "acre": "acres", "kph": "km/h"}  # fmt: skip
 _MONTHS = ("January", "February", "March", "April", "May", "June", "July", "August", "September",
            "October", "November", "December")  # fmt: skip
 _NUMBER = re.compile(r"[-−+]?[\d,]*\.?\d+(?:[+/]\d+)*")
@@ -77,7 +79,9 @@ def _convert(arguments: Arguments) -> str:
 
 
 def _grouped(number: str) -> str:
-    return re.sub(r"(?<![.\d,])\d{4,18}(?!\d)", lambda digits: f"{int(digits[0]):,}", number.strip())
+    return re.sub(
+        r"(?<![.\d,])\d{4,18}(?!\d)", lambda digits: f"{int(digits[0]):,}", number.strip()
+    )
 
 
 def _date(arguments: Arguments) -> str:
@@ -113,9 +117,9 @@ _RENDERERS: list[tuple[re.Pattern[str], Callable[[Arguments], str]]] = [
     (_names("transl, transliteration, tlit"), lambda a: _positional(a)[-1]),
     (
         _names(
-            "nowrap, nobr, nobreak, small, smaller, big, large, em, strong, smallcaps, sc, var, mvar,"
-            "abbr, tooltip, sup, sub, unicode, polytonic, noitalic, nobold, not a typo, typo,"
-            "proper name, vanchor, visible anchor, citation needed span, cn span, cns, clarify span"
+            "nowrap, nobr, nobreak, small, smaller, big, large, em, strong, smallcaps, sc, var,"
+            "mvar, abbr, tooltip, sup, sub, unicode, polytonic, noitalic, nobold, not a typo, typo,"
+            "proper name, vanchor, visible anchor, citation needed span, cns, clarify span"
         ),
         lambda a: a.get("text") or a["1"],
     ),

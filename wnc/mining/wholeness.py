@@ -2,6 +2,8 @@
 
 import re
 
+from wnc.mining.sentences import OPENERS
+
 _MIN_WORDS = 3
 _MAX_CHARS = 1500
 _MARKUP = re.compile(
@@ -13,11 +15,17 @@ _MARKUP = re.compile(
     re.X,
 )
 # What is left when something between punctuation marks has vanished.
-_GAP = re.compile(r"\( *[,;:)]|[,;:] *\)|\s[,;](?:\s|$)|\w \.(?:$| [A-Z])|[,;] ?[,;]|,\.(?!\.)|\"\"|“”")
+_GAP = re.compile(
+    r"\( *[,;:)]|[,;:] *\)|\s[,;](?:\s|$)|\w \.(?:$| [A-Z])|[,;] ?[,;]|,\.(?!\.)|\"\"|“”"
+)
 _START = re.compile(r"[\"'“‘«(¿¡$£€]*(?:[^\W_]|\.\w)")
 _END = re.compile(r"(?:[^.,;: ][.!?]|[\"”’')]\.)[\"'”’»)]*$")
-# "here.The", as an editor leaves it who forgets the space.
-_RUN_ON = re.compile(r"[a-z]{2}[\")]?[.!?][\")]?[A-Z](?:[a-z]| )")
+# Two sentences with no space between them, or the debris of one after the end of another.
+_RUN_ON = re.compile(r"[a-z]{2}[\")]?[.!?][\")]?[A-Z][a-z ]|[a-z]{7}\.[\"”]? [a-z]")
+# Two with no full stop between them. In a title, the word after the opener has a capital too.
+_LATE_OPENER = re.compile(
+    r"(?:\b[a-z]+|,|\)) ([A-Z][a-z]+) (?=[a-z]{2})(?!(?:of|and|the|in|to|is|a)\b [A-Z])"
+)
 _DANGLING = re.compile(r"\b(?:the|an|and|or|e\.g|i\.e|vs|Mr|Mrs|Dr| a)\.$")
 
 
@@ -40,4 +48,5 @@ def is_one_sentence(text: str) -> bool:
         and (text.count('"') + text.count("“") + text.count("”")) % 2 == 0
     )
     ends = _END.search(text[-12:]) and not _DANGLING.search(text[-12:])
-    return bool(starts and balanced and ends and not _RUN_ON.search(text))
+    runs_on = _RUN_ON.search(text) or not OPENERS.isdisjoint(_LATE_OPENER.findall(text))
+    return bool(starts and balanced and ends and not runs_on)

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import mwparserfromhell
@@ -9,7 +10,7 @@ from mwparserfromhell import nodes
 
 from wnc.mining.paragraphs import HOLE, LINK, REFERENCE
 from wnc.mining.reasons import Dropped, Reason
-from wnc.mining.sentences import split_sentences
+from wnc.mining.sentences import OPENERS, split_sentences
 from wnc.mining.templates import render_template
 
 # The parser backtracks over the rest of the paragraph for each opening that never closes.
@@ -27,6 +28,8 @@ _PARAGRAPH_TAGS = ("br", "p", "div", "blockquote", "center", "li", "ul", "ol", "
 _PARAGRAPH_END = "\x04"
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]|__[A-Z]+__")
 _COUNTED = re.compile(f"[{REFERENCE}{LINK}]")
+_TYPED_FOOTNOTE = re.compile(r"\[\d{1,3}\]")
+_CAPITAL_AFTER_REFERENCE = re.compile(rf"{REFERENCE} (?={LINK}?([A-Z][a-z-]+) {LINK}?[a-z])")
 _SENTENCE_END = "[.!?][\"”’')]*"
 _TIDYING = [
     (re.compile(pattern), replacement)
@@ -39,7 +42,7 @@ _TIDYING = [
         (rf"(?<={REFERENCE})[,;]? ?(?={REFERENCE})", ""),
         (rf" ({REFERENCE}+) ?(?=[ ,.;:!?)]|$)", r"\1"),
         (rf"{REFERENCE} (?=[,.;:)](?: |$))", REFERENCE),
-        (rf"(?<=[.,])({REFERENCE}+)\.(?= |$)", r"\1"),
+        (rf"[.,]({REFERENCE}+)\.(?= |$)", r".\1"),
         (rf"{LINK} ", f" {LINK}"),
         (r"  +", " "),
     )
@@ -62,15 +65,24 @@ def read_paragraph(wikitext: str) -> list[Sentence]:
     text = _SIMPLE_LINK.sub(lambda link: _link(link[1], link[2]), text)
     if _NEEDS_PARSER.search(text):
         _refuse_tangles(text)
-        text = _SPACE_BEFORE_TAG.sub("", _render(mwparserfromhell.parse(text, skip_style_tags=True)))
-    parts = _INVISIBLE.sub("", text).split(_PARAGRAPH_END)
-    return [sentence for part in parts for sentence in _sentences(part)]
+        text = _SPACE_BEFORE_TAG.sub(
+            "", _render(mwparserfromhell.parse(text, skip_style_tags=True))
+        )
+    text = _TYPED_FOOTNOTE.sub(REFERENCE, _INVISIBLE.sub("", text))
+    return [
+        sentence
+        for part in text.split(_PARAGRAPH_END)
+        for piece in _split_at_missing_stops(_tidied(part))
+        for sentence in _sentences(piece)
+    ]
 
 
 def _apostrophes(run: re.Match[str]) -> str:
     """Four are an apostrophe and bold; so are three before a possessive "s" in italics."""
     possessive = len(run[0]) == 3 and re.match(r"s\b", run.string[run.end() : run.end() + 2])
-    in_italics = possessive and _EMPHASIS.findall(run.string, max(0, run.start() - 200), run.start())[-1:] == ["''"]
+    in_italics = possessive and _EMPHASIS.findall(
+        run.string, max(0, run.start() - 200), run.start()
+    )[-1:] == ["''"]
     return "'" if len(run[0]) in (4, 6) or in_italics else ""
 
 
@@ -150,11 +162,29 @@ def _tag(node: Any) -> str:
     return content
 
 
-def _sentences(marked: str) -> list[Sentence]:
+def _tidied(marked: str) -> str:
     marked = " ".join(marked.split())
     if REFERENCE in marked or HOLE in marked or f"{LINK} " in marked:
         for pattern, replacement in _TIDYING:
             marked = pattern.sub(replacement, marked)
+    return marked
+
+
+def _split_at_missing_stops(marked: str) -> Iterator[str]:
+    """A full stop is easily lost behind a reference. A capital on a common word gives that away."""
+    start = 0
+    for found in _CAPITAL_AFTER_REFERENCE.finditer(marked):
+        before = marked[max(0, found.start() - 20) : found.start()].rstrip(REFERENCE)[-1:]
+        word = found[1]
+        if (before.isalnum() or before == ",") and (
+            word in OPENERS or f" {word.lower()} " in marked
+        ):
+            yield marked[start : found.end()]
+            start = found.end()
+    yield marked[start:]
+
+
+def _sentences(marked: str) -> list[Sentence]:
     visible = _COUNTED.sub("", marked)
     places: dict[str, list[int]] = {REFERENCE: [], LINK: []}
     for earlier_marks, mark in enumerate(_COUNTED.finditer(marked)):
