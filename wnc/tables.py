@@ -55,14 +55,21 @@ class BadRow(WncError):
         super().__init__(f"{where}: {problem}")
 
 
+class MissingColumn(WncError):
+    """No line of the file names the required columns."""
+
+
 class Row(NamedTuple):
-    """`values` has the text of each role that the table fills; `cells` has every column's."""
+    """`values` has the text of each role that the table fills; `cells` has every column's,
+    and `columns` says which of those each role came from.
+    """
 
     location: str
     line: int
     values: dict[str, str]
     header: Sequence[str]
     cells: Sequence[str]
+    columns: Mapping[str, int]
 
     @property
     def where(self) -> str:
@@ -244,7 +251,8 @@ class _Reader:
     def row(
         self, line: int, header: Sequence[str], cells: Sequence[str], found: Mapping[str, int]
     ) -> Row:
-        return Row(self.location, line, {r: cells[i] for r, i in found.items()}, header, cells)
+        values = {role: cells[index] for role, index in found.items()}
+        return Row(self.location, line, values, header, cells, found)
 
     def reject(self, line: int, problem: str) -> None:
         self.on_bad_row(BadRow(f"{self.location}, line {line}", problem))
@@ -254,7 +262,7 @@ class _Reader:
         header = table.schema_arrow.names
         found = self.find(header)
         if problem := self.lacking(header, found):
-            raise WncError(f"{self.location}: {problem}")
+            raise MissingColumn(f"{self.location}: {problem}")
         rows = chain.from_iterable(
             zip(*(map(_as_text, column.to_pylist()) for column in batch.columns), strict=True)
             for batch in table.iter_batches(4096)
@@ -279,7 +287,7 @@ class _Reader:
         if one_role and (problem or len(header) == 1):
             return self.plain(lines)
         if problem:
-            raise WncError(f"{self.location}: {problem}")
+            raise MissingColumn(f"{self.location}: {problem}")
         records = _records(
             self.location,
             islice(lines, start + 1, None),

@@ -68,7 +68,9 @@ def test_the_original_release_comes_in_whole(run, wnc_cli):
 @pytest.mark.parametrize("delimiter", ["\t", ",", ";"])
 def test_an_original_file_that_a_spreadsheet_saved(run, tmp_path, wnc_cli, delimiter):
     with (tmp_path / "biased.word.test.csv").open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file, delimiter=delimiter).writerow([3, *QUOTED, *QUOTED, "", ""])
+        csv.writer(file, delimiter=delimiter).writerows(
+            [["My copy"], [3, *QUOTED, *QUOTED, "", ""]]
+        )
     wnc_cli("import", tmp_path / "biased.word.test.csv", "--out", run.out)
     assert pairs(run.out, "biased-word", "test") == [QUOTED]
 
@@ -90,6 +92,11 @@ def test_any_table_and_any_column_names(run, tmp_path, wnc_cli):
     assert pairs(run.out, "mine", "validation") == [(" NA ", "007")]
 
 
+def test_misleading_names_do_not_choose_the_subset(run):
+    run({"neutral.csv": "source,target,subset\na bad man,a man,dev\n"})
+    assert pairs(run.out, "biased-full", "validation") == [("a bad man", "a man")]
+
+
 def test_a_later_import_adds_to_an_earlier_one(run):
     run({"a.csv": "source,target\nbad one,one\nbad two,two\n"}, "--split=train")
     run({"b.jsonl": '{"source": "Bad two", "target": "2", "split": "test"}\n'})
@@ -107,10 +114,10 @@ def test_a_later_import_adds_to_an_earlier_one(run):
         ("a.csv", "source,target,split\na,b,exam\n", "line 2: the split 'exam' is not"),
         ("a.csv", "source,target\n" + "a" * 10_001 + ",b", "line 2: the source has over 10,000"),
         ("a.csv", "source,target\n", "has no rows"),
-        ("a.csv", "left,right\na,b\n", "no source column"),
+        ("a.csv", "id,a,b,c,d\n1,a,b,c,d\n", "no source column"),
         ("train_test.csv", "source,target\na,b\n", "several splits"),
         ("biased.full", original(1, "a", "b") + "2\tc\td\n", "line 2: 3 cells"),
-        ("biased.full", original(1, "a", "b") + original("3E+8", "c", "d"), "line 2: the rev_id"),
+        ("biased.full", original("3E+8", "c", "d") + original(1, "a", "b"), "line 1: the rev_id"),
         ("revision_topics.csv", "id,arts\n1,0.5\n", "topics but no pairs"),
     ],
     ids=range(9),

@@ -144,6 +144,17 @@ def test_an_excluded_row_reaches_context_and_copies(write_corpus, rows, make_rel
     assert neutral["neutral1"]["context_before"] == "Brill has a glorious bridge."
 
 
+@pytest.mark.parametrize("table", ["ID;Revision\n7;1002\n", "id\n1002\n", "Page\nCorve Bridge\n"])
+def test_a_spreadsheet_of_exclusions(corpus, make_release, exclude, table):
+    release = make_release(corpus, *exclude(table, "tickets.csv"))
+    assert set(ids(corpus)) - set(ids(release)) == {"row2"}
+
+
+def test_a_title_typed_on_a_mac(write_corpus, rows, make_release, exclude):
+    rows[0][2]["title"] = "Caf\u00e9"
+    assert "row0" not in ids(make_release(write_corpus(rows), *exclude("title cafe\u0301")))
+
+
 def test_a_revision_with_only_dropped_pairs_reaches_context(
     write_corpus, rows, make_release, exclude
 ):

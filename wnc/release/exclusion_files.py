@@ -1,6 +1,7 @@
 """The files that `wnc release --exclude` reads."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -48,8 +49,7 @@ def _from_lines(location: str) -> Iterator[Request]:
                 row.where, [_target(row.where, _COLUMN_OF[labelled[1].lower()], labelled[2])]
             )
         elif line:
-            columns = ("rev_id", "page_id", "id") if _NUMBER.fullmatch(line) else ("id", "title")
-            yield Request(row.where, [_target(row.where, column, line) for column in columns])
+            yield _unlabelled(row.where, line)
 
 
 def _from_table(location: str) -> Iterator[Request]:
@@ -58,7 +58,18 @@ def _from_table(location: str) -> Iterator[Request]:
         filled = [c for c in ("id", "rev_id", "page_id", "title") if row.values.get(c, "").strip()]
         if not filled:
             raise BadRow(row.where, f"nothing in a column named {' or '.join(_WORDS)}")
-        yield Request(row.where, [_target(row.where, filled[0], row.values[filled[0]])])
+        # Row ids are not plain numbers: this is a ticket's, a revision's or a page's.
+        if _NUMBER.fullmatch(number := row.values.get("id", "").strip()):
+            filled.remove("id")
+        if filled:
+            yield Request(row.where, [_target(row.where, filled[0], row.values[filled[0]])])
+        else:
+            yield _unlabelled(row.where, number)
+
+
+def _unlabelled(where: str, text: str) -> Request:
+    columns = ("rev_id", "page_id") if _NUMBER.fullmatch(text) else ("id", "title")
+    return Request(where, [_target(where, column, text) for column in columns])
 
 
 def _in_url(where: str, url: str) -> Target:
@@ -82,5 +93,7 @@ def _target(where: str, column: str, text: str) -> Target:
     if column == "id":
         return column, text
     if column == "title" or (column == "page_id" and not re.fullmatch(r"[\d\s.,Ee+]+", text)):
-        return "title", " ".join((text[:1].upper() + text[1:]).replace("_", " ").split())
+        # As MediaWiki spells a title.
+        title = " ".join(unicodedata.normalize("NFC", text).replace("_", " ").split())
+        return "title", title[:1].upper() + title[1:]
     return column, tables.whole_number(where, column, text)

@@ -90,7 +90,10 @@ def _add_edits(figures: SubsetFigures, batch: pa.Table) -> None:
         if start < end
     )
     for (old, new), count in changes.items():
-        for removed, added in changed_runs(words(old), words(new)):
+        before, after = words(old), words(new)
+        # An edit seldom keeps a word, and then there is nothing to align.
+        runs = [(before, after)] if set(after).isdisjoint(before) else changed_runs(before, after)
+        for removed, added in runs:
             figures.revised_words += count * len(removed)
             if len(removed) == 1:
                 figures.replacements[removed[0]][" ".join(added)] += count

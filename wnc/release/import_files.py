@@ -68,20 +68,9 @@ def read_file(location: str, options: Options) -> Contents:
 
 
 def _read_pairs(location: str, options: Options, contents: Contents) -> None:
-    delimiter = original.delimiter_of(location)
-    records = (
-        _original_records(location, delimiter, contents)
-        if delimiter
-        else _table_records(location, options, contents)
-    )
-    named_subset = original.subset_in_name(location)
     split = options.split or original.split_in_name(location)
-    for where, values in records:
-        subset = named_subset
-        # A table may be called neutral.csv for what it aims at.
-        if subset == NEUTRAL and values["source"] != values["target"] and not delimiter:
-            subset = None
-        subset = options.subset or values.get("subset") or subset or BIASED_FULL
+    for where, values in _records(location, options, contents):
+        subset = options.subset or values.get("subset") or BIASED_FULL
         try:
             own_split = None if options.split else _split(where, values.get("split", ""))
             source, origin = _text(where, "source", values["source"]), _origin(where, values)
@@ -94,15 +83,30 @@ def _read_pairs(location: str, options: Options, contents: Contents) -> None:
             contents.reject(error)
 
 
+def _records(
+    location: str, options: Options, contents: Contents
+) -> Iterator[tuple[str, dict[str, str]]]:
+    try:
+        yield from _table_records(location, options, contents)
+    except tables.MissingColumn:
+        if not (delimiter := original.delimiter_of(location)):
+            raise
+        yield from _original_records(location, delimiter, contents)
+
+
 def _original_records(
     location: str, delimiter: str, contents: Contents
 ) -> Iterator[tuple[str, dict[str, str]]]:
+    subset = original.subset_in_name(location) or BIASED_FULL
     for line, cells in original.rows(location, delimiter):
         where = f"{location}, line {line}"
-        if len(cells) in (5, 7):
+        if not cells[0].strip():
+            contents.reject(BadRow(where, "the revision id is empty"))
+        elif len(cells) in (5, 7):
             rev_id = "" if original.ROW_ID.fullmatch(cells[0]) else cells[0].strip()
-            url = original.DIFF_URL.format(rev_id)
-            yield where, {"rev_id": rev_id, "url": url, "source": cells[3], "target": cells[4]}
+            url = original.DIFF_URL.format(rev_id.removesuffix(".0"))
+            texts = {"source": cells[3], "target": cells[4]}
+            yield where, texts | {"subset": subset, "rev_id": rev_id, "url": url}
         else:
             contents.reject(BadRow(where, f"{len(cells)} cells, where WNC files have 5 or 7"))
 
@@ -117,9 +121,15 @@ def _table_records(
     }
     names = ["subset", "split", *_ORIGIN_COLUMNS, *([] if target else _FURTHER_TARGETS)]
     optional = {name: [name] for name in names}
+    named = original.subset_in_name(location)
     for row in tables.read_table(location, required, optional, contents.reject):
-        if "toxic" in row.header[row.cells.index(row.values["source"])].lower():
+        if original.split_named(row.values.get("subset", "")):  # As some datasets call a split.
+            row.values.setdefault("split", row.values.pop("subset"))
+        if "toxic" in row.header[row.columns["source"]].lower():
             row.values.setdefault("subset", DETOX)
+        # A table may be called neutral.csv for what it aims at.
+        if named and (named != NEUTRAL or row.values["source"] == row.values["target"]):
+            row.values.setdefault("subset", named)
         yield row.where, row.values
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import dropwhile, islice
 
 from wnc import tables
 from wnc.corpus.schema import BIASED_FULL, BIASED_MULTI, BIASED_WORD, NEUTRAL
@@ -11,6 +12,7 @@ from wnc.errors import WncError
 DIFF_URL = "https://en.wikipedia.org/w/index.php?diff={}"
 # An export puts this in the first column where a row has no revision.
 ROW_ID = re.compile("[0-9a-f]{20}")
+_ROWS_TRIED = 20
 _STEMS = {
     BIASED_WORD: "biased.word",
     BIASED_FULL: "biased.full",
@@ -50,21 +52,29 @@ def split_in_name(location: str) -> str | None:
     return next(iter(named), None)
 
 
-def is_row(cells: Sequence[str]) -> bool:
-    return len(cells) in (5, 7) and bool(cells[0].strip().isdecimal() or ROW_ID.match(cells[0]))
-
-
 def delimiter_of(location: str) -> str | None:
     """What parts the cells, if the file has this layout. A spreadsheet may have saved it as CSV."""
+    # A name such as biased.full vouches for a file whose first row is bad.
+    count = _ROWS_TRIED if subset_in_name(location) else 1
     for delimiter in "\t,;":
-        with suppress(WncError):  # The table reader names whatever else is wrong.
-            if is_row(next(rows(location, delimiter), (0, []))[1]):
-                return delimiter
+        with suppress(WncError):
+            for _, cells in islice(rows(location, delimiter), count):
+                if len(cells) in (5, 7) and _has_id(cells):
+                    return delimiter
     return None
 
 
 def rows(location: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    for line, cells in tables.read_headerless(location, delimiter):
+    for line, cells in dropwhile(_is_title, tables.read_headerless(location, delimiter)):
         while len(cells) > 5 and not cells[-1].strip():
             cells.pop()
         yield line, cells
+
+
+def _has_id(cells: Sequence[str]) -> bool:
+    return bool(cells[0].strip().removesuffix(".0").isdecimal() or ROW_ID.fullmatch(cells[0]))
+
+
+def _is_title(row: tuple[int, list[str]]) -> bool:
+    line, cells = row
+    return line <= _ROWS_TRIED and not any(cells[2:]) and not _has_id(cells)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -109,7 +110,9 @@ def _write_rows(
     merger = Merger(corpora) if len(corpora) > 1 else None
     rows: Counter[str] = Counter()
     parts = [(c, subset, split) for c in corpora for subset in c.subsets for split in SPLITS]
-    with CorpusWriter(folder, "release", columns) as writer:
+    # Arrow compresses one batch on another core while the next is read and sifted.
+    with CorpusWriter(folder, "release", columns) as writer, ThreadPoolExecutor(1) as thread:
+        written = thread.submit(lambda: None)
         for corpus, subset, split in parts:
             sieves: dict[str, Callable[[pa.Table], pa.Table]] = dict(takedowns)
             if merger:
@@ -119,7 +122,10 @@ def _write_rows(
                 for reason, sieve in sieves.items():
                     before, batch = len(batch), sieve(batch)
                     rows[reason] += before - len(batch)
-                writer.add(subset, split, widened(batch, schema_of(columns[subset])))
+                batch = widened(batch, schema_of(columns[subset]))
+                written.result()
+                written = thread.submit(writer.add, subset, split, batch)
+        written.result()
         release = writer.commit(**details, left_out=dict(+rows))
     if not release.manifest["files"]:
         raise WncError("there are no rows to release")
