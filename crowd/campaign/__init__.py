@@ -1,0 +1,1 @@
+"""Campaigns with people: rewriting toxic sentences, and evaluating corpora and models."""

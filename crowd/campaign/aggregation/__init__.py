@@ -1,0 +1,1 @@
+"""From several answers an item to one label and its confidence."""

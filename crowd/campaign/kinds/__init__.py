@@ -1,0 +1,1 @@
+"""What differs between kinds of campaign: their input and their results."""

@@ -1,0 +1,1 @@
+"""The pages that workers and the maintainer see."""
