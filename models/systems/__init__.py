@@ -1,0 +1,1 @@
+"""The trainable systems. `registry` maps an architecture to its class."""

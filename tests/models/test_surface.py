@@ -1,0 +1,106 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from models.document import sentence_spans
+from models.sentence import Sentence
+from models.surface import Change, changed_view, changes_towards, clean_deletions, edits_for
+from wnc.corpus.edits import apply_edits
+
+
+def towards(source, generated, spellings=None):
+    sentence = Sentence(source)
+    changes = changes_towards(sentence.tokens, generated)
+    return apply_edits(source, edits_for(sentence, changes, spellings or {}))
+
+
+@pytest.mark.parametrize(
+    ("source", "generated", "expected"),
+    [
+        ("He  is a\tgreat poet.", "he is a poet.", "He  is a\tpoet."),
+        ("He is a great\r\npoet.", "he is a poet.", "He is a\r\npoet."),
+        ("He sang beautifully.", "he sang.", "He sang."),
+        ("He (very often) sang.", "he (often) sang.", "He (often) sang."),
+        ("Sadly, he died.", "he died.", "He died."),
+        ("\ufeffSadly, he died.", "he died.", "\ufeffHe died."),
+        ("Sadly, iPods died.", "ipods died.", "iPods died."),
+        ("1. Sadly, he died.", "1. he died.", "1. He died."),
+        ("He, sadly, died.", "he died.", "He died."),
+        ("A short, sad life.", "a short life.", "A short life."),
+        ("Terrorists hit Rome.", "militants hit rome.", "Militants hit Rome."),
+        ("MAYOR SLAMS PLAN", "mayor criticizes plan", "MAYOR CRITICIZES PLAN"),
+        ("The IDF left.", "the army left.", "The army left."),
+        ("Mayor Slams Plan", "mayor criticizes plan", "Mayor Criticizes Plan"),
+        ("He is an excellent poet.", "he is an poet.", "He is a poet."),
+        ("A great actor died.", "a actor died.", "An actor died."),
+        ("It is an awful union.", "it is an union.", "It is a union."),
+        ("It took a mere hour.", "it took a hour.", "It took an hour."),
+        ("It is an elite FBI unit.", "it is an fbi unit.", "It is an FBI unit."),
+        ("Vitamin A clearly is good.", "vitamin a is good.", "Vitamin A is good."),
+        ("He said “truly odd”.", 'he said " odd ".', "He said “odd”."),
+        ('He said "Sadly, we lost".', 'he said " we lost ".', 'He said "We lost".'),
+        ("It is a hoax, he said.", 'it is a " hoax ", he said.', 'It is a "hoax", he said.'),
+        ('It is a "hoax" now.', "it is a hoax now.", "It is a hoax now."),
+        ("He is a **great** poet.", "he is a * * * * poet.", "He is a poet."),
+        ("The war was bad.", "some say the war was bad.", "Some say the war was bad."),
+        ("He won", "he won, reportedly.", "He won, reportedly."),
+        ("Rome beat them.", "rome beat the gauls.", "Rome beat the Gauls."),
+        ("rome beat them.", "rome beat the gauls.", "rome beat the gauls."),
+        ("A well-known poet’s work.", "a well - known poet ' s book.", "A well-known poet’s book."),
+        ("A well-known poet.", "a known poet.", "A known poet."),
+    ],
+)
+def test_only_the_edited_words_change(source, generated, expected):
+    assert towards(source, generated, {"gauls": "Gauls"}) == expected
+
+
+def test_what_a_generator_cannot_spell_is_not_an_edit():
+    copies = ["jose", "is", "", "great", "."]  # For "José is 😀 great."
+    assert changes_towards(copies, "jose is.") == [Change(3, 4, "")]
+    assert changes_towards(copies, "jose was great.") == [Change(1, 2, "was")]
+
+
+@pytest.mark.parametrize(
+    ("source", "outcomes"),
+    [
+        ("sadly, he died.", ["he died."]),
+        ("he died, sadly.", ["he died."]),
+        ("he (sadly) died.", ["he died."]),
+        ('he "sadly" died.', ["he died."]),
+        ("he, sadly, died.", ["he, died.", "he died."]),
+        ("sadly!", []),
+    ],
+)
+def test_a_deletion_strands_no_punctuation(source, outcomes):
+    sentence = Sentence(source)
+    at = sentence.tokens.index("sadly")
+    changes = [
+        Change(at - left, at + 1 + right, "") for left, right in clean_deletions(sentence, at)
+    ]
+    assert [changed_view(sentence, [change]) for change in changes] == outcomes
+
+
+def test_models_see_neither_case_nor_spacing():
+    assert Sentence("A “Famous” , rich ( man )").view == Sentence('a "famous", rich (man)').view
+
+
+_TOKENS = st.lists(
+    st.sampled_from(["ox", "Bee", "cat", "dog", ",", "(", ")", '"']), min_size=1, max_size=8
+)
+
+
+@given(_TOKENS, _TOKENS, st.sampled_from([" ", "  ", "\n"]))
+def test_edits_give_the_generated_tokens(old, new, gap):
+    output = towards(gap.join(old), " ".join(new))
+    assert Sentence(output).tokens == [token.lower() for token in new]
+    assert towards(gap.join(old), " ".join(old)) == gap.join(old)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("fold", [str, str.lower])
+def test_sentences_cross_wrapped_lines_but_not_blocks(newline, fold):
+    text = "# Title\nMr. Li came. He then\nleft.\n\nNo stop\n \n- one\n- two\n```\ncode\n```\nEnd."
+    expected = ["# Title", "Mr. Li came.", "He then\nleft.", "No stop", "- one", "- two", "End."]
+    text = fold(text.replace("\n", newline))
+    found = [text[start:end] for start, end in sentence_spans(text)]
+    assert found == [fold(sentence.replace("\n", newline)) for sentence in expected]

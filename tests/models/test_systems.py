@@ -1,0 +1,160 @@
+import random
+from dataclasses import replace
+
+import pytest
+import torch
+
+from models.backbones import Backbones
+from models.data import read_pairs
+from models.neutralizer import Neutralizer
+from models.rewriting import Mode
+from models.sentence import Sentence
+from models.settings import PRESETS, choose_settings
+from models.systems.editors import corrupt
+from models.systems.features import token_features
+from models.systems.reranker import expected_scores
+from models.systems.seq2seq import Seq2Seq
+from models.training import train
+from tests.models.toys import JOBS, NAMES, PLACES, write_corpus
+from wnc.corpus.reader import Corpus
+
+pytestmark = pytest.mark.model
+
+DETECTORS = [name for name, preset in PRESETS.items() if preset.architecture == "detector"]
+EDITORS = [name for name in PRESETS if name not in (*DETECTORS, "copy")]
+
+
+def rewritten(model, sources, mode=Mode.BIASED):
+    return [rewrite.text for rewrite in model.rewrite(list(map(Sentence, sources)), mode)]
+
+
+@pytest.mark.parametrize("system", EDITORS)
+def test_each_editor_overfits_a_small_set(trained, splits, system):
+    sources, targets = zip(*splits["train"], strict=True)
+    outputs = rewritten(trained(system), sources)
+    assert sum(map(str.__eq__, outputs, targets)) >= 0.9 * len(targets)
+
+
+@pytest.mark.parametrize("system", DETECTORS)
+def test_each_detector_learns_which_word_is_edited(trained, corpus, system):
+    pairs = read_pairs(Corpus(corpus), "biased-word", "train")
+    rewrites = trained(system).rewrite([pair.source for pair in pairs], Mode.FORCE)
+    found = [[r.probabilities.index(max(r.probabilities))] for r in rewrites]
+    assert found == [pair.changed_words for pair in pairs]
+    assert rewrites[1].text == pairs[1].target.text
+
+
+def test_copy_changes_nothing(trained):
+    assert rewritten(trained("copy"), ["Ann is a great poet."]) == ["Ann is a great poet."]
+
+
+def test_delete_toxic_removes_every_likely_word(trained):
+    sources = ["ann is a great famous poet in brilliant rome.", "ann is a poet."]
+    assert rewritten(trained("delete-toxic"), sources) == ["ann is a poet in rome.", sources[1]]
+
+
+def test_the_join_embedding_steers_which_word_changes(tmp_path, tiny):
+    # Only the topic, which the detector reads and the editor does not, says which word goes.
+    rng, rows = random.Random(0), []
+    for _ in range(64):
+        name, job, place = map(rng.choice, (NAMES, JOBS, PLACES))
+        source = f"{name} is a great {job} in famous {place}."
+        rows += [
+            (source, source.replace(f"{word} ", ""), {"topics": [topic]})
+            for word, topic in (("great", "arts"), ("famous", "travel"))
+        ]
+    corpus = write_corpus(tmp_path / "corpus", {"biased-word": {"train": rows}})
+    settings = tiny("modular", detector_epochs=25, learning_rate=0.006, epochs=20)
+    train("modular", corpus, tmp_path / "model", assignments=settings)
+    model, source = Neutralizer(tmp_path / "model"), rows[0][0]
+
+    def steered():
+        return [model.neutralize(source, word=word).text for word in ("great", "famous")]
+
+    by_topic = model.rewrite([Sentence(source, "arts"), Sentence(source, "travel")], Mode.BIASED)
+    assert [rewrite.text for rewrite in by_topic] == steered() == [rows[0][1], rows[1][1]]
+    model.system.join_embedding.data.zero_()
+    with torch.no_grad():
+        first, second = model.system.propose([Sentence(source, focus=i) for i in (3, 6)], False)
+        states = model.system.encode_and_detect([Sentence(source, focus=i) for i in (3, 6)])[
+            0
+        ].states
+    assert torch.equal(*states)
+    assert not first.changes or not second.changes
+
+
+@pytest.mark.parametrize("system", ["modular", "concurrent"])
+def test_an_unseen_word_is_copied(trained, splits, system):
+    assert not any("zanzibar" in source for source, _ in splits["train"])
+    model = trained(system)
+    assert rewritten(model, ["ann is a great poet in zanzibar."]) == ["ann is a poet in zanzibar."]
+
+
+def test_new_words_weigh_more_in_the_loss(trained, corpus):
+    system = trained("base").system
+    replaced, deleted = ([pair] for pair in read_pairs(Corpus(corpus), "biased-word", "train")[:2])
+    plain = system.settings
+    before = [system.loss(pairs).item() for pairs in (replaced, deleted)]
+    system.settings = replace(plain, new_word_weight=100.0)
+    after = [system.loss(pairs).item() for pairs in (replaced, deleted)]
+    system.settings = plain
+    assert after[0] > before[0]
+    assert after[1] == before[1]
+
+
+def test_coverage_charges_for_attending_twice(trained):
+    system = trained("base").system
+    source = system.encode([Sentence("ann is a poet.")])
+    only_first = source._replace(mask=torch.arange(source.mask.shape[1])[None] == 0)
+    assert system.decoder(only_first, source.ids)[1][0].tolist() == [0, 1, 1, 1, 1, 1]
+
+
+def test_noise_drops_a_quarter_and_moves_words_three_places_at_most():
+    torch.manual_seed(0)
+    noisy = list(map(int, corrupt(Sentence(" ".join(map(str, range(2000))))).tokens))
+    assert 1420 < len(noisy) < 1580
+    assert noisy != sorted(noisy)
+    assert all(
+        abs(place - i) <= 3
+        for i, place in enumerate(sorted(range(len(noisy)), key=noisy.__getitem__))
+    )
+
+
+def test_the_probe_leaves_the_concurrent_encoder_as_it_was(trained):
+    probe, probed = (trained(name).system.encoder.state_dict() for name in ("probe", "concurrent"))
+    assert all(torch.equal(probe[name], probed[name]) for name in probed)
+
+
+def test_the_transformer_starts_from_scratch(tiny):
+    def first_weights(system):
+        settings = choose_settings(system, tiny(system))
+        return next(Seq2Seq(settings, Backbones(settings), {}).parameters())
+
+    assert torch.equal(first_weights("seq2seq"), first_weights("seq2seq"))
+    assert not torch.equal(first_weights("seq2seq"), first_weights("transformer"))
+
+
+@pytest.mark.parametrize("system", ["default", "best", "seq2seq", "modular", "delete"])
+def test_force_always_edits(trained, splits, system):
+    neutral = [target for _, target in splits["test"]]
+    assert not any(map(str.__eq__, rewritten(trained(system), neutral, Mode.FORCE), neutral))
+
+
+def test_expected_score_keeps_the_source_only_when_every_rewrite_is_a_long_shot():
+    source = "ann is a great poet who lives in famous old rome."
+
+    def choice(chance, weight):
+        scores = expected_scores({source.replace("great ", ""): chance}, source, weight)
+        return max(scores, key=scores.get)
+
+    assert choice(0.05, weight=4) == source
+    assert choice(0.5, weight=4) == choice(0.05, weight=0) != source
+
+
+def test_features_hold_word_lists_context_and_stored_tags():
+    tags = [("He", "PRON", "nsubj"), ("claimed", "VERB", "ROOT"), ("well", "ADV", "advmod")]
+    tags += [("-", "PUNCT", "punct"), ("known", "ADJ", "amod")]
+    he, claimed, known = token_features(Sentence("He claimed well-known", tags=tuple(tags)))
+    assert {"assertive", "pos=VERB", "dependency=ROOT", "pos-1=PRON"} <= set(claimed)
+    assert "near assertive" in he
+    assert "pos=ADJ" in known
