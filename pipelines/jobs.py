@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -31,6 +32,8 @@ def run_lane(stage: str, driver: Connection) -> None:
     global _driver
     _driver = driver
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # spaCy imports torch wherever it is installed, which costs a second and 200 MB for nothing.
+    sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
     threading.Thread(target=_die_with_driver, daemon=True).start()
     with beam.Pipeline(FnApiRunner(), PipelineOptions([])) as pipeline:
         (

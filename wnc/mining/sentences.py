@@ -3,6 +3,7 @@
 import re
 
 _BREAK = re.compile(r"(?<![.!?…])([.!?…]++)([\"'”’»)\]]*+)\s+")
+_QUOTATION_CHARS = 1000
 _LAST_WORD = re.compile(r"[\w.]*\Z")
 _NEXT_WORD = re.compile(r"[\"'“‘«(\[]*(\w*)(\.?)")
 # "J", "U.S", "Ph.D": the full stop after these belongs to the word.
@@ -61,7 +62,10 @@ def _ends_sentence(text: str, start: int, mark: re.Match[str], cased: bool) -> b
         return False
     opener = next_word in OPENERS and not following[2]
     if mark[1] != ".":
-        # An ellipsis, or a mark inside a title, may stand in the middle of a sentence.
+        # An ellipsis, or a mark inside a title or quotation, may stand in the middle of a sentence.
+        so_far = text[max(start, mark.end() - _QUOTATION_CHARS) : mark.end()]
+        if cased and (so_far.count('"') % 2 or so_far.count("“") > so_far.count("”")):
+            return False
         return (
             not cased or opener or (mark[1][-1] in "!?" and following[0][:1] not in "(0123456789")
         )

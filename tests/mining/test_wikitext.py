@@ -1,0 +1,150 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wnc.mining.pairs import find_pairs
+from wnc.mining.paragraphs import paragraphs
+from wnc.mining.reasons import Dropped, Reason
+from wnc.mining.sentences import split_sentences
+from wnc.mining.settings import Settings
+from wnc.mining.wikitext import read_paragraph
+
+
+def read(wikitext):
+    return [sentence for part in paragraphs(wikitext) for sentence in read_paragraph(part)]
+
+
+@pytest.mark.parametrize(
+    ("wikitext", "text"),
+    [
+        ("{{convert|40|to|50|km|mi}}", "40 to 50 km"),
+        ("{{Convert|6|ft|2|in|m}}", "6 ft 2 in"),
+        ("{{convert|6|ft|2}}", "6 ft"),
+        ("{{cvt|3|km2|abbr=on}}", "3 km²"),
+        ("{{formatnum:1234567}}", "1,234,567"),
+        ("1{{ndash}}2{{snd}}3{{mdash}}4", "1–2 – 3—4"),
+        ("{{nowrap|[[a|b]] {{lang|fr|''c''}}}}", "b c"),
+        ("{{nowrap|1=a=b}}", "a=b"),
+        ("{{as of|2010|5|lc=y}}", "as of May 2010"),
+        ("{{circa|1900}} {{frac|1|2}} {{US$|5000}}", "c. 1900 1/2 US$5,000"),
+        ("''Jaws''{{'s}} end", "Jaws's end"),
+        ("''Jaws'''s end", "Jaws's end"),
+        ("'''Ann''''s end", "Ann's end"),
+        ("a {{who|date=May}}, b{{sfn|Doe|1999}} c", "a, b c"),
+        ("a <ref>x</ref>, b <REF name=a/> c", "a, b c"),
+        ("a [http://x.org] b [http://x.org/y a site] c", "a b a site c"),
+        ("a&nbsp;b\u00a0c&#8211;d e\u00adf", "a b c–d ef"),
+        ("a<br/>b <small>c</small> 5 m<sup>2</sup>", "a b c 5 m²"),
+        (
+            "[[:Category:Ports|ports]] [[wikt:quay|quay]] [[Dune: Part Two]]",
+            "ports quay Dune: Part Two",
+        ),
+        ("a[[Image:x.png|thumb|b [[c]] [http://d e]]] f", "a f"),
+        ("a <nowiki>*b*</nowiki>", "a *b*"),
+        ("a\n<!-- note -->\nb", "a b"),
+        ("a\n{{convert|4|m}}\nb", "a 4 m b"),
+        ("a {{convert\n|4\n|m}} b", "a 4 m b"),
+        ("a\r\nb", "a b"),
+        ("a [13] b", "a b"),
+    ],
+)
+def test_markup_reads_as_on_the_page(wikitext, text):
+    (sentence,) = read(f"It was {wikitext} then.")
+    assert (sentence.text, sentence.holes) == (f"It was {text} then.", 0)
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "{|\n|\nNot this.\n{|\n| a\n|}\nNor this.\n|}",
+        ":{| class=x\n|\nNot this.\n|}",
+        "<table><tr><td>\nNot this.\n</td></tr></table>",
+        "{{Box\n|a={{b|c}}\n|d=\n\nNot this.\n|}}",
+        "<gallery>\nFile:a.jpg|Not this.\n</gallery>",
+        "<!--\n\nNot this.\n\n-->",
+        "[[File:a.jpg|thumb|Not\nthis.]]",
+        " Not this.",
+        ":''For the film, see that page.''",
+        "; Not this.",
+        "{{Unknown box}}",
+        "#REDIRECT",
+        "{|\n|\nNot this, as the table never closes.\n== Next ==",
+        "== External links ==\n* Not this.\n=== More ===\nNor this.\n== Next ==",
+    ],
+)
+def test_only_prose_is_read(block):
+    texts = [sentence.text for sentence in read(f"First one.\n{block}\nLast one.")]
+    assert [text for text in texts if text != "REDIRECT"] == ["First one.", "Last one."]
+
+
+@pytest.mark.parametrize(
+    ("wikitext", "sentences"),
+    [
+        ("One fell.<ref>a</ref>Two rose.", ["One fell.", "Two rose."]),
+        ("One fell,<ref>a</ref>. Two rose.", ["One fell.", "Two rose."]),
+        ("One fell <ref>a</ref> They rose.", ["One fell", "They rose."]),
+        ("In 1999<ref>a</ref> Smith rose.", ["In 1999 Smith rose."]),
+        ("One fell.[http://x.org A title] Two rose.", ["One fell.", "Two rose."]),
+        ("{{Infobox\n|a=b\n}} One fell.", ["One fell."]),
+        ("[[File:a.jpg|b]] One fell.", ["One fell."]),
+        ("An open {{brace.\n\nOne fell.", ["An open {{brace.", "One fell."]),
+        ("* One fell.\n* Two rose.", ["One fell.", "Two rose."]),
+    ],
+)
+def test_sentences_end_where_a_reader_ends_them(wikitext, sentences):
+    assert [sentence.text for sentence in read(wikitext)] == sentences
+
+
+def test_marks_belong_to_their_own_sentence():
+    sentences = read(
+        "[[A]] bee.<ref>x</ref>{{odd tag}} {{Odd name}} is [[c]] and [[dee]]. E <math>x</math> f."
+    )
+    assert [tuple(sentence)[1:] for sentence in sentences] == [(1, 1, 0), (0, 2, 1), (0, 0, 1)]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["He joined the U.S. Army in St. Louis.", "It was 1950."],
+        ["He left the U.S.", "He never returned."],
+        ['She said "Go."', "They went!", "Why?", "No. 5 knows."],
+        ["It cost 3.5 million (c. 1900).", "Roe v. Wade came later."],
+        ['He wrote "now ... I see" in it.', "Yahoo! was next."],
+    ],
+)
+def test_the_splitter(sentences):
+    assert split_sentences(" ".join(sentences)) == sentences
+
+
+def test_comments_need_no_capitals():
+    assert split_sentences("go away. nobody asked!! ok", cased=False) == [
+        "go away.",
+        "nobody asked!!",
+        "ok",
+    ]
+
+
+@pytest.mark.parametrize(
+    "opening", ["{{a|", "[[a|", "<b>", "[http://a.b ", "{{{", "<ref>", "<div "]
+)
+def test_unclosed_markup_is_refused_before_parsing(opening):
+    with pytest.raises(Dropped) as dropped:
+        find_pairs("A fine day.", "A day " + opening * 3000, Settings())
+    assert dropped.value.reason == Reason.TANGLED_MARKUP
+
+
+PIECES = [
+    "{{", "}}", "[[", "]]", "|", "{|", "|}", "<ref>", "</ref>", "<!--", "-->", "''", "\n", "=",
+    "File:", "convert", "as of", "Word ", ". ", "&#0;", "&#xD800;", "[http://a ", "]", "*", " ",
+]  # fmt: skip
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+def test_any_markup_gives_plain_text_or_a_reason(wikitext):
+    try:
+        sentences = read(wikitext)
+    except Dropped:
+        return
+    for sentence in sentences:
+        assert sentence.text.isprintable()
+        assert sentence.text == " ".join(sentence.text.split())
