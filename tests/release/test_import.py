@@ -39,11 +39,11 @@ def pairs(folder, subset="biased-full", split=None):
 
 def test_the_original_release_comes_in_whole(run, wnc_cli):
     train, dev = original(1, "a vile man.", "a man."), original(2, "a top team.", "a team.")
-    test = original(3, *QUOTED)
+    test, leak = original(3, *QUOTED), original(5, "A top team!", "a side.")
     outcome = run(
         {
-            "biased.full": train + dev + test + original(4, "so very bad a law.", "a law."),
-            "biased.word.train": train + original(5, "A top team!", "a side."),
+            "biased.full": train + dev + test + leak + original(4, "so very bad a law.", "a law."),
+            "biased.word.train": train + leak,
             "biased.word.dev": dev,
             "biased.word.test.gz": test,
             "neutral": original(1, "he died.", "he died.", 5) + original(6, *[QUOTED[1]] * 2, 5),

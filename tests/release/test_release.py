@@ -98,6 +98,12 @@ def test_corpora_are_merged_without_repeats_or_leaks(
     assert wnc_cli("verify", release).code == 0
 
 
+@pytest.mark.parametrize("site", [None, {"base": "https://wiki.example.org/wiki/A"}])
+def test_another_wiki_does_not_get_wikipedias_licence(write_corpus, rows, make_release, site):
+    release = make_release(write_corpus(rows, site=site))
+    assert manifest(release)["licences"]["neutral"] == ["unknown"]
+
+
 def test_wikipedia_text_cannot_be_relicensed(corpus, wnc_cli, tmp_path):
     options = ["--version=1.0.0", "--out", tmp_path / "out", "--licence", "neutral=mit"]
     assert "under cc-by-sa-4.0 already" in wnc_cli("release", corpus, *options).err
@@ -148,6 +154,15 @@ def test_an_excluded_row_reaches_context_and_copies(write_corpus, rows, make_rel
 def test_a_spreadsheet_of_exclusions(corpus, make_release, exclude, table):
     release = make_release(corpus, *exclude(table, "tickets.csv"))
     assert set(ids(corpus)) - set(ids(release)) == {"row2"}
+
+
+def test_a_takedown_reaches_the_tables_of_a_campaign(write_corpus, pair_row, make_release, exclude):
+    rows = [pair_row("a", "Jo Bloggs stinks.", "No."), pair_row("b", "Fool.", "Hm.")]
+    table = {"title": "Toxic words", "columns": ["Word"], "rows": [["Jo"], ["Bloggs"]]}
+    details = {"sections": [table], "settings": {"labelled_by": "simulated workers"}}
+    corpus = write_corpus([("detox", "train", row) for row in rows], kind="campaign", **details)
+    text = all_text(make_release(corpus, *exclude("id a")))
+    assert "Bloggs" not in text and "The answers are by simulated workers." in text
 
 
 def test_a_title_typed_on_a_mac(write_corpus, rows, make_release, exclude):

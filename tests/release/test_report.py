@@ -6,6 +6,7 @@ import pytest
 
 from wnc.corpus.reader import Corpus
 from wnc.release.figures import measure
+from wnc.release.provenance import rows_fingerprint
 from wnc.release.sections import chi_squared
 
 HOSTILE = "<script>document.title='x'</script><img src=x onerror=alert(1)> {{ 7*7 }} &amp;"
@@ -59,6 +60,15 @@ def test_enrichment_audit_and_sections_reach_a_release(write_corpus, rows, make_
     assert "15.0% of these edits and 34.0% of others" in text and "χ² = 9.76, p = 0.0018" in text
     assert "noise 6.0% 2.0% 16.0%" in text and "write 2.50" in text
     assert "| noise | 6.0% | 2.0% | 16.0% |" in (release / "README.md").read_text()
+
+
+def test_an_audit_of_other_rows_is_not_shown(corpus, write_corpus, rows, wnc_cli):
+    fingerprint = rows_fingerprint(Corpus(str(corpus)), "biased-full")
+    (corpus / "audit.json").write_text(json.dumps(AUDIT | {"fingerprint": fingerprint}))
+    wnc_cli("report", corpus)
+    assert "Audit" in text_of(corpus)
+    wnc_cli("report", write_corpus(rows[3:]))
+    assert "Audit" not in text_of(corpus)
 
 
 @pytest.mark.parametrize("table", [(15, 85, 34, 66), (1, 2, 3, 4), (900, 5100, 232900, 452100)])

@@ -24,6 +24,7 @@ def settle(pairs: Sequence[Pair]) -> tuple[list[Pair], list[tuple[Pair, str]]]:
         if first_subset.get(identity, pair.subset) != pair.subset:
             continue
         if {claimed.get(key) for key in keys} - {None, "train", pair.split}:
+            first_subset.setdefault(identity, pair.subset)
             dropped.append((pair, HELD_OUT))
         elif identity in first_subset:
             dropped.append((pair, DUPLICATE))

@@ -94,7 +94,7 @@ def _store(out: str, location: str, contents: Contents) -> dict[str, Any]:
     described = {
         "name": path.rpartition("/")[2],
         "size": filesystem.size(path),
-        "fingerprint": storage.checksum(location),
+        "fingerprint": f"sha256:{storage.checksum(location)}",
     }
     return {"unit": unit, "input": described}
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from urllib.parse import urlsplit
 
 from wnc.corpus.reader import Corpus
 from wnc.errors import WncError
@@ -40,8 +41,9 @@ def _known(corpus: Corpus, subset: str) -> set[str]:
     if manifest["kind"] == "release":
         return set(manifest["licences"][subset])
     other = manifest.get("licence") or UNKNOWN
-    wiki = (manifest.get("site") or {}).get("base") or ".wikipedia.org"
-    if "rev_id" not in corpus.schema(subset).names or ".wikipedia.org" not in wiki:
+    host = urlsplit((manifest.get("site") or {}).get("base") or "").hostname or ""
+    from_wikipedia = manifest["kind"] == "import" or host.endswith(".wikipedia.org")
+    if not from_wikipedia or "rev_id" not in corpus.schema(subset).names:
         return {other}
     has_revision = corpus.load(subset, columns=["rev_id"])["rev_id"].is_valid().unique()
     return {WIKIPEDIA if mined else other for mined in has_revision.to_pylist()}

@@ -3,7 +3,9 @@
 from typing import Any
 
 from wnc import storage
+from wnc.corpus.identity import row_id
 from wnc.corpus.reader import Corpus
+from wnc.errors import WncError
 
 AUDIT = "audit.json"
 # Whatever else a manifest holds stays out of releases.
@@ -30,5 +32,20 @@ def origins(corpus: Corpus) -> list[dict[str, Any]]:
     origin["subsets"] = corpus.subsets
     if storage.exists(location := storage.join(corpus.folder, AUDIT)):
         audit = storage.read_json(location)
-        origin["audit"] = {key: audit[key] for key in _AUDIT_KEYS}
+        if _describes(audit, corpus):
+            origin["audit"] = {key: audit[key] for key in _AUDIT_KEYS}
     return [origin]
+
+
+def rows_fingerprint(corpus: Corpus, subset: str) -> str:
+    """Of the rows' ids, so that it outlives `wnc enrich`."""
+    return row_id(*sorted(corpus.load(subset, columns=["id"])["id"].to_pylist()))
+
+
+def _describes(audit: Any, corpus: Corpus) -> bool:
+    """An audit stays in its folder when a rebuild gives that other rows."""
+    if not isinstance(audit, dict) or not audit.keys() >= set(_AUDIT_KEYS):
+        raise WncError(f"the {AUDIT} in {corpus.folder} lacks one of: {', '.join(_AUDIT_KEYS)}")
+    if audit["subset"] not in corpus.subsets:
+        return False
+    return audit.get("fingerprint") in (None, rows_fingerprint(corpus, audit["subset"]))

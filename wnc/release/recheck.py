@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from wnc.corpus.reader import Corpus
 from wnc.errors import WncError
-from wnc.history.api import Api
 from wnc.release.provenance import origins
 
 # The original corpus, and so any imported revision id, is from English Wikipedia.
@@ -26,6 +25,8 @@ class Recheck:
     contact: str | None
 
     def hidden(self, corpus: Corpus, rev_ids: set[int]) -> set[int]:
+        from wnc.history.api import Api  # Late: only a recheck should need mwxml.
+
         if not rev_ids:
             return set()
         hidden = Api(self.api or _api_of(corpus), self.contact).hidden_or_gone(sorted(rev_ids))

@@ -61,7 +61,6 @@ def make_release(
             "licences": licences,
             "exclusions": ledger.summary(),
             "recheck": rechecked,
-            "corpora": [origin for corpus in corpora for origin in origins(corpus)],
         }
         try:
             _clear(staging)
@@ -126,7 +125,11 @@ def _write_rows(
                 written.result()
                 written = thread.submit(writer.add, subset, split, batch)
         written.result()
-        release = writer.commit(**details, left_out=dict(+rows))
+        made_from = [origin for corpus in corpora for origin in origins(corpus)]
+        if any(rows[reason] for reason in takedowns):
+            # Their tables can quote a sentence that was taken down, even word by word.
+            made_from = [origin | {"sections": []} for origin in made_from]
+        release = writer.commit(**details, left_out=dict(+rows), corpora=made_from)
     if not release.manifest["files"]:
         raise WncError("there are no rows to release")
     return release

@@ -41,6 +41,10 @@ class Section:
         ]
 
     @property
+    def is_wide(self) -> bool:
+        return len(self.columns) > 6 or any(len(str(c)) > 45 for row in self.rows for c in row)
+
+    @property
     def bar_column(self) -> int | None:
         if self.chart != "bars":
             return None
@@ -129,7 +133,7 @@ def removed_words(subsets: Mapping[str, SubsetFigures]) -> Iterator[Section]:
             [
                 word,
                 by.total(),
-                ", ".join(f"{new or '(deleted)'} {n:,}" for new, n in by.most_common(4)),
+                ", ".join(f"{new or '(deleted)'} ×{n:,}" for new, n in by.most_common(4)),
             ]
             for word, by in figures.most_removed(15)
         ]
