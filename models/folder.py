@@ -99,11 +99,12 @@ def save_model(
             (folder / role).rmdir()
     files = [_WEIGHTS, _LEARNED, _SEEN, *backbones.save(folder)]
     try:
-        safetensors.torch.save_model(system, str(folder / _WEIGHTS))
+        # On a GPU an LSTM's weights share one block, which safetensors refuses.
+        safetensors.torch.save_model(system.cpu(), str(folder / _WEIGHTS))
     except SafetensorError as error:
         raise WncError(f"cannot write {folder / _WEIGHTS}: {error}") from error
-    # safetensors makes its files private, whatever the umask.
     storage.write_json(str(folder / _LEARNED), learned)
+    # safetensors makes its files private, whatever the umask.
     (folder / _WEIGHTS).chmod((folder / _LEARNED).stat().st_mode)
     arrays = {name: np.array(sorted(keys), np.int64) for name, keys in vars(seen).items()}
     storage.write_bytes(str(folder / _SEEN), safetensors.numpy.save(arrays))

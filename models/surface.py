@@ -86,7 +86,8 @@ def edits_for(
 
     `spellings` has the words that are written with capitals in the middle of a sentence.
     """
-    edits, mended, quotes_added = [], {}, 0
+    edits, quotes_added = [], 0
+    mended: dict[int, str] = {}
     for change in changes:
         change = _with_emphasis(sentence, change)
         quotes_before = sentence.tokens[: change.start].count('"') + quotes_added

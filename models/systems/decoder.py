@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
+from models.device import full_precision
+
 _IMPOSSIBLE = -1e9
 _TINY = 1e-30
 
@@ -37,28 +39,32 @@ class Decoder(nn.Module):  # type: ignore[misc]
         self.coverage_gain = nn.Parameter(torch.zeros(()))
         self.combine = nn.Linear(2 * size, size)
         self.vocabulary_head = nn.Linear(size, vocabulary)
-        self.generation_gate = nn.Linear(size, 1)
+        self.generation_gate = nn.Linear(4 * size, 1)
 
     def _start(self, source: Encoded) -> _State:
         coverage = torch.zeros_like(source.mask, dtype=torch.float)
         return _State(source.hidden, source.cell, torch.zeros_like(source.hidden), coverage)
 
-    def _step(self, source: Encoded, state: _State, previous: Tensor) -> tuple[_State, Tensor]:
+    def _step(
+        self, source: Encoded, state: _State, previous: Tensor
+    ) -> tuple[_State, Tensor, Tensor]:
+        """The next state, the attention, and the logit of generating rather than copying."""
         inputs = self.dropout(torch.cat([self.embedding(previous), state.output], 1))
-        hidden, cell = self.cell(inputs, (state.hidden, state.cell))
+        with full_precision():
+            hidden, cell = self.cell(inputs.float(), (state.hidden.float(), state.cell.float()))
         scores = (source.states @ self.query(hidden)[..., None])[..., 0].float()
         scores = scores + self.coverage_gain * state.coverage
         attention = scores.masked_fill(~source.mask, _IMPOSSIBLE).softmax(1)
         context = (attention[:, None] @ source.states)[:, 0]
         output = self.combine(torch.cat([hidden, context], 1)).tanh()
-        return _State(hidden, cell, output, state.coverage + attention), attention
+        gate = self.generation_gate(torch.cat([hidden, context, inputs], 1)).float()
+        return _State(hidden, cell, output, state.coverage + attention), attention, gate
 
-    def _mixture(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
+    def _mixture(self, outputs: Tensor, gate: Tensor) -> tuple[Tensor, Tensor]:
         """The log probability of generating each piece, and that of copying instead.
 
         Outside logarithms, a gate that has learned to copy would get no gradient to reopen it.
         """
-        gate = self.generation_gate(outputs).float()
         pieces = self.vocabulary_head(outputs).float().log_softmax(-1)
         return logsigmoid(gate) + pieces, logsigmoid(-gate)
 
@@ -67,10 +73,12 @@ class Decoder(nn.Module):  # type: ignore[misc]
         state, steps = self._start(source), []
         for previous in target[:, :-1].unbind(1):
             covered = state.coverage
-            state, attention = self._step(source, state, previous)
-            steps.append((state.output, attention, torch.minimum(attention, covered).sum(1)))
-        outputs, attentions, repeats = (torch.stack(part, 1) for part in zip(*steps, strict=True))
-        generated, copying = self._mixture(outputs)
+            state, attention, gate = self._step(source, state, previous)
+            steps.append((state.output, attention, gate, torch.minimum(attention, covered).sum(1)))
+        outputs, attentions, gates, repeats = (
+            torch.stack(part, 1) for part in zip(*steps, strict=True)
+        )
+        generated, copying = self._mixture(outputs, gates)
         wanted = target[:, 1:, None]
         copied = (attentions * (source.ids[:, None] == wanted)).sum(2, keepdim=True)
         likelihood = torch.logaddexp(generated.gather(2, wanted), copying + (copied + _TINY).log())
@@ -87,8 +95,8 @@ class Decoder(nn.Module):  # type: ignore[misc]
         scores[:, 0] = 0
         offsets = torch.arange(count, device=pieces.device)[:, None] * beams
         while not (ended := pieces[:, -1] == last).all():
-            state, attention = self._step(source, state, pieces[:, -1])
-            generated, copying = self._mixture(state.output)
+            state, attention, gate = self._step(source, state, pieces[:, -1])
+            generated, copying = self._mixture(state.output, gate)
             chances = generated.exp().scatter_add(1, source.ids, copying.exp() * attention)
             gains = (chances + _TINY).log()
             end_gain = gains[:, last].masked_fill(ended, 0)

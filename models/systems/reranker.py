@@ -1,6 +1,6 @@
 """A pointer and a generator that score each other's rewrites. The best expected score wins."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from math import exp
 from typing import Any
@@ -70,7 +70,7 @@ class Reranker(System):
     def _choose(
         self, sentence: Sentence, ranking: Ranking, beams: list[list[Change]], force: bool
     ) -> list[Change]:
-        pointed: dict[str, float] = Counter()
+        pointed: dict[str, float] = defaultdict(float)
         for change, score in ranking.changes:
             pointed[changed_view(sentence, [change])] += exp(score)
         options = [[change] for change, _ in ranking.changes] + beams
