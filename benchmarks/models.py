@@ -13,7 +13,7 @@ import random
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ import torch
 import transformers
 from huggingface_hub import snapshot_download
 
+from benchmarks.measuring import DATA, table
 from models.data import Pair, read_pairs
 from models.device import DEVICE, mixed_precision
 from models.evaluation import Protocol, evaluate
@@ -35,7 +36,6 @@ from wnc.corpus.identity import sentence_key
 from wnc.corpus.reader import Corpus
 from wnc.corpus.schema import BIASED_FULL, BIASED_WORD, DETOX
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 SOURCES = {
     "wnc": ["pairs-train.parquet", "pairs-dev.parquet", "biased.word.test.gz"],
     "detox": ["paradetox.tsv.gz", "parallel_detoxification_dataset_small.tsv.gz"],
@@ -46,13 +46,6 @@ SINGLE_WORD = FIRST + [name for name in PRESETS if name not in (*FIRST, "delete"
 PEER = "facebook/bart-base"
 SPEED_SENTENCES = 96
 WIKIBIAS_SENTENCES = 1000
-
-
-def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Rows are printed as they come, so that a run that is cut short still tells something."""
-    print(f"\n{title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
-    for row in rows:
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
 def featured_sentences() -> list[str]:

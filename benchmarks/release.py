@@ -1,23 +1,22 @@
 """Report, release, verify and diff on a million made-up rows of Wikipedia's size and shape.
 
-The peer is DuckDB copying the same shards, which is the least that a release could do.
+The peers are DuckDB copying the same shards, the least that a release could do, and pandas.
 """
 
 import argparse
-import os
 import random
 import string
-import subprocess
 import sys
 import tempfile
-import time
 from datetime import UTC, datetime
 from itertools import accumulate
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
+from benchmarks.measuring import measure
 from wnc.corpus.edits import find_edits
 from wnc.corpus.identity import row_id
 from wnc.corpus.schema import BIASED_FULL, COLUMNS, SPLITS, schema_of
@@ -29,6 +28,15 @@ SCHEMA = schema_of(COLUMNS.keys() - {"topics", "tenure", "confidence", "word_tox
 DUCKDB_COPY = (
     "import duckdb; duckdb.sql('set enable_progress_bar = false'); "
     "duckdb.sql(\"copy (from 'corpus/data/*/*.parquet') to 'copy.parquet' (compression zstd)\")"
+)
+READ_TABLE = (
+    "from wnc.tables import read_table\n"
+    "for row in read_table('corpus/a.csv', {'source': ['source'], 'target': ['target']}): pass"
+)
+READ_PANDAS = (
+    "import pandas\n"
+    "for chunk in pandas.read_csv('corpus/a.csv', chunksize=10_000):\n"
+    "    for row in chunk.itertuples(): pass"
 )
 
 
@@ -80,35 +88,27 @@ def write_corpus(folder: Path, rows: int) -> None:
             for name in ("rev_id", "parent_id", "page_id"):
                 columns[name] = pc.add(base[name], copy * BLOCK_ROWS)
             writer.add(BIASED_FULL, SPLITS[max(copy % 20 - 17, 0)], pa.table(columns))
-        writer.commit()
+        corpus = writer.commit(licence="cc0-1.0")
+    pyarrow.csv.write_csv(corpus.load(BIASED_FULL, columns=["source", "target"]), folder / "a.csv")
 
 
-def measure(label: str, command: list[str], folder: Path) -> None:
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *command], cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{label} failed")
-    wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    print(f"| {label} | {wall:.1f} | {cpu:.1f} | {usage.ru_maxrss / 1024:,.0f} |", flush=True)
+def row(label: str, command: list[str], folder: Path) -> None:
+    cost = measure([sys.executable, *command], folder)
+    print(f"| {label} | {cost.seconds:.1f} | {cost.peak_mb:,.0f} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--write", type=Path, help="only write the corpus, to this folder")
     options = parser.parse_args()
-    if options.write:
-        write_corpus(options.write, options.rows)
-        return
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        # Apart, since a child's peak memory starts at its parent's.
-        write = [f"--rows={options.rows}", f"--write={folder / 'corpus'}"]
-        subprocess.run([sys.executable, "-m", __spec__.name, *write], check=True)
+        write_corpus(folder / "corpus", options.rows)
         (folder / "takedown.txt").write_text("".join(f"rev {n}\n" for n in range(1, 20_000, 20)))
-        print(f"| {options.rows:,} rows | seconds | CPU seconds | peak MB |\n|---|--:|--:|--:|")
-        measure("DuckDB, copying the shards and no more", ["-c", DUCKDB_COPY], folder)
+        print(f"| {options.rows:,} rows | seconds | peak MB |\n|---|--:|--:|")
+        row("wnc's table reader, every row of a CSV", ["-c", READ_TABLE], folder)
+        row("pandas in chunks, the same rows", ["-c", READ_PANDAS], folder)
+        row("DuckDB, copying the shards and no more", ["-c", DUCKDB_COPY], folder)
         for command in (
             "report corpus",
             "release corpus --version 1.0.0 --out out",
@@ -116,7 +116,7 @@ def main() -> None:
             "verify out/1.0.0",
             "diff out/1.0.0 out/1.0.1",
         ):
-            measure(f"`wnc {command}`", ["-m", "wnc", *command.split()], folder)
+            row(f"`wnc {command}`", ["-m", "wnc", *command.split()], folder)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,6 @@ python -m benchmarks.selection [speed|memory] [--classifier NAME]
 
 import argparse
 import random
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -15,22 +13,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 import transformers
 
+from benchmarks.measuring import DATA, measure, require_data, wnc
 from crowd.selection.classifier import ToxicityClassifier
 from crowd.selection.comments import read_comments
 from crowd.selection.output import read_report
 from crowd.selection.sentences import WordLimits, sentences_of
-from wnc.errors import WncError
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "toxicity"
 # toxic-bert has seen neither, and many of HateCheck's scores lie near the threshold.
 UNSEEN = ("jigsaw-2018-test-scored.csv.gz", "hatecheck.csv.gz")
 
 
 def sentences_in(name: str) -> list[str]:
-    comments = read_comments(str(DATA / name), None, "en")
+    comments = read_comments(str(DATA / "toxicity" / name), None, "en")
     found = (sentence for comment in comments for sentence in sentences_of(comment.text))
     return sorted({sentence for sentence in found if not WordLimits().reason(sentence)})
 
@@ -51,12 +47,8 @@ def speed(model: str, count: int, clock: Callable[[], float]) -> None:
     print("| scorer | sentences/s | speed-up | decisions unchanged | largest change of a score |")
     print("|---|--:|--:|--:|--:|")
     print(f"| transformers.pipeline, batches of 32 | {baseline:.0f} | 1.0x | | |")
-    for precision in ("auto", "int8"):
-        try:
-            classifier = ToxicityClassifier(model, device="cpu", precision=precision)
-        except WncError as error:
-            print(f"| wnc, {precision}: {error} | | | | |")
-            continue
+    for precision in ("auto", "float32"):
+        classifier = ToxicityClassifier(model, device="cpu", precision=precision)
         scores, rate = timed(classifier.score)
         same = np.mean((scores >= classifier.threshold) == (expected >= classifier.threshold))
         name = f"{classifier.precision} (default)" if precision == "auto" else precision
@@ -89,24 +81,14 @@ def memory(sizes: list[int]) -> None:
                 for _ in range(size):
                     print(*draw.choices(words, k=draw.randint(1, 7)), file=file)
             options = ["--out", out, "--classifier", model, "--threshold", threshold]
-            start = time.perf_counter()
-            peak = peak_memory([sys.executable, "-m", "wnc", "crowd", "select", comments, *options])
+            cost = measure(wnc("crowd", "select", comments, *options))
             counts = (read_report(str(out)) or {})["origins"][comments.name]
             dropped, selected = counts["sentences_dropped"], counts["selected"]
             scored = selected + dropped["not_toxic"] + dropped["near_duplicate"]
             print(
-                f"| {size:,} | {scored:,} | {selected:,} | {peak / 1e6:.0f} "
-                f"| {time.perf_counter() - start:.0f} |"
+                f"| {size:,} | {scored:,} | {selected:,} | {cost.peak_mb:.0f} "
+                f"| {cost.seconds:.0f} |"
             )
-
-
-def peak_memory(command: list[Any]) -> int:
-    peak = 0
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as child:
-        while child.poll() is None:
-            peak = max(peak, psutil.Process(child.pid).memory_info().rss)
-            time.sleep(0.05)
-    return peak
 
 
 def save_tiny_model(folder: Path, words: list[str]) -> None:
@@ -134,8 +116,7 @@ def main() -> None:
     parser.add_argument("--comments", type=int, nargs="+", default=[100_000, 2_000_000])
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
     options = parser.parse_args()
-    if not DATA.is_dir():
-        sys.exit("needs the real data in ../shared/data")
+    require_data()
     transformers.logging.disable_progress_bar()
     if options.part != "memory":
         clock = time.process_time if options.cpu_time else time.perf_counter

@@ -50,18 +50,16 @@ def harvest_only(request: Request, out: str, runner: Runner) -> None:
 
 
 def build(request: Request, out: str, settings: Settings, runner: Runner) -> Corpus:
-    from wnc.mining.assemble import assemble  # Harvest alone is spared importing these.
+    from wnc.enrichment.enrich import enrich_again  # Harvest alone is spared importing these.
+    from wnc.mining.assemble import assemble
     from wnc.release.report import write_report
 
     out = _checked(request, out)
     with resume.exclusive(out):
         known, harvests = _harvest(request, out, runner)
         summaries = [harvest.summary() for harvest in harvests[:-1]]
-        for language in {summary["site"]["language"] for summary in summaries} - {
-            "en",
-            "simple",
-            "",
-        }:
+        languages = {summary["site"]["language"] for summary in summaries}
+        for language in sorted(languages - {"en", "simple", ""}):
             typer.echo(f"A source is in '{language}', but the rules are for English", err=True)
         texts = stages.fetch_texts(harvests, out, request, settings, required=True)
         units = stages.align(harvests, texts, out, settings, runner)
@@ -75,7 +73,11 @@ def build(request: Request, out: str, settings: Settings, runner: Runner) -> Cor
         )
         write_report(out)
         resume.sweep(aligned_folder(out), [unit.key for unit in units])
-    return corpus
+    try:
+        return enrich_again(corpus)
+    except WncError:
+        typer.echo("Some rows are new: run `wnc enrich` to restore topics and tenure", err=True)
+        return corpus
 
 
 def _checked(request: Request, out: str) -> str:

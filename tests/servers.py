@@ -51,7 +51,7 @@ def is_listening(port):
 
 
 class Host:
-    """Serves `files` with listings and ranges, and `routes` by function. `fault` sees each reply."""
+    """Serves `files` with listings and ranges, and `routes` by function. `fault` sees all."""
 
     def __init__(self):
         self.url = ""

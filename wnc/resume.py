@@ -41,7 +41,10 @@ def sweep(folder: str, keep: Iterable[str]) -> None:
 
 @contextmanager
 def exclusive(folder: str) -> Iterator[None]:
-    """Refuse a second writer of a local folder. The lock dies with its process."""
+    """Refuse a second writer of a local folder, and clear away what a killed one left.
+
+    The lock dies with its process.
+    """
     if not storage.is_local(folder):
         yield
         return
@@ -53,6 +56,9 @@ def exclusive(folder: str) -> Iterator[None]:
             fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except (BlockingIOError, PermissionError):
             raise WncError(f"another wnc command is writing to {folder}") from None
+        leftovers = f".*{storage.PARTIAL_SUFFIX}"
+        for partial in [*path.parent.rglob(leftovers), *path.parents[1].glob(leftovers)]:
+            partial.unlink(missing_ok=True)
         yield
 
 

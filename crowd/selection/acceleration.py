@@ -10,12 +10,14 @@ with needs_extra("crowd"):
     import torch
 
 _READ_FIRST_TOKEN_ONLY = ("bert", "roberta", "xlm-roberta")
+# AVX2 adds two products in 16 bits, which weights of more than 7 bits would overflow.
+_WEIGHT_LIMIT, _TOKEN_LIMIT, _TOKEN_ZERO = 63, 127, 128
 
 
 def choose_precision(name: str, device: Any) -> str:
-    fast_int8 = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_vnni")
+    fast_int8 = device.type == "cpu" and torch.cpu.get_capabilities().get("avx2")
     if name == "int8" and not fast_int8:
-        raise WncError("int8 needs a CPU with AVX-512 VNNI: use --precision auto")
+        raise WncError("int8 needs an x86 CPU with AVX2: use --precision auto")
     if name != "auto":
         return name
     return "bfloat16" if fast_bfloat16(device) else "int8" if fast_int8 else "float32"
@@ -45,16 +47,24 @@ class _Int8Linear(torch.nn.Module):  # type: ignore[misc]
 
     def __init__(self, layer: Any) -> None:
         super().__init__()
-        self.rows, scales = _quantize(layer.weight.detach())
-        self.scales = scales.T
+        weights = layer.weight.detach()
+        scales = _scales(weights, _WEIGHT_LIMIT)
+        rows = (weights / scales).round_().to(torch.int8)
+        packed = torch.ops.onednn.qlinear_prepack(rows, None)
+        self.weights = packed, scales[:, 0], torch.zeros(len(rows), dtype=torch.long)
         self.bias = layer.bias
 
     def forward(self, states: Any) -> Any:
-        tokens, scales = _quantize(states.flatten(0, -2))
-        products = torch._int_mm(tokens, self.rows.T) * self.scales
-        return torch.addcmul(self.bias, products, scales).unflatten(0, states.shape[:-1])
+        rows = states.flatten(0, -2)
+        scales = _scales(rows, _TOKEN_LIMIT)
+        tokens = torch.addcdiv(torch.tensor(_TOKEN_ZERO + 0.5), rows, scales).to(torch.uint8)
+        products = torch.ops.onednn.qlinear_pointwise(
+            tokens, 1.0, _TOKEN_ZERO, *self.weights, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        torch.addcmul(self.bias, products, scales, out=products)
+        return products.unflatten(0, states.shape[:-1])
 
 
-def _quantize(rows: Any) -> tuple[Any, Any]:
-    scales = rows.abs().amax(-1, keepdim=True).clamp_(min=1e-12) / 127
-    return (rows / scales).round_().to(torch.int8), scales
+def _scales(rows: Any, limit: int) -> Any:
+    largest = torch.maximum(rows.amax(-1, keepdim=True), -rows.amin(-1, keepdim=True))
+    return largest.clamp_(min=1e-12) / limit

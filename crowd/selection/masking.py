@@ -31,13 +31,13 @@ _AT_HANDLE = re.compile(
     re.IGNORECASE,
 )
 _REDDIT_HANDLE = re.compile(r"(?<![\w/])/?(?:u|user)/(?=[\w-]{3})[\w-]++", re.IGNORECASE)
-_WIKI_PAGE = r"(?:user(?:[ _]talk)?:|special:contributions/)"
+_WIKI_PAGE = r"(?:(?-i:User): |user(?:[ _]talk)?:|special:contributions/)"
 _WIKI_HANDLE = re.compile(
     rf"\[\[:?{_WIKI_PAGE}[^\[\]\n]*+\]\]|\b{_WIKI_PAGE}\w++(?:[./'|-]\w++)*", re.IGNORECASE
 )
 # Wikipedia's editors without an account go by their address.
 _IP_ADDRESS = re.compile(
-    r"\b(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-fA-F]{4}(?::[0-9a-fA-F]{0,4}){4,7})\b"
+    r"(?<!\d)\d{1,3}(?:\.\d{1,3}){3}(?!\d)|\b[0-9a-fA-F]{4}(?::[0-9a-fA-F]{0,4}){4,7}\b"
 )
 _MAY_HOLD_IP_ADDRESS = re.compile(r"[.:][0-9a-fA-F]{1,4}[.:]")
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from itertools import islice
+from pathlib import Path
 from typing import Any, Protocol
 
 from crowd.selection import output
@@ -50,6 +51,8 @@ def select(
     output.check_writable(out, [each.location for each in inputs])
     # A fault in the last file should not wait for the model, or for hours of work on the first.
     for each in inputs:
+        if Path(each.location).is_fifo():
+            raise WncError(f"{each.location} is a pipe, which cannot be resumed: save it to a file")
         next(read_comments(each.location, settings.text_column, settings.language))
     classifier = load_classifier()
     key = resume.work_key(
@@ -64,7 +67,9 @@ def select(
             resume.exclusive(work_folder(out)),
             closing(Candidates(f"{work}/{key}.sqlite")) as candidates,
         ):
-            report = _Run(inputs, candidates, classifier, settings).write(out)
+            # Written in the work folder, where the sweep finds what a killed run leaves.
+            report = _Run(inputs, candidates, classifier, settings).write(f"{work}/{key}.parquet")
+            storage.move(f"{work}/{key}.parquet", out)
             resume.sweep(work, keep=[key])
     except sqlite3.DatabaseError as error:
         raise WncError(

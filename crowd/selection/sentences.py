@@ -11,13 +11,19 @@ from wnc.mining.sentences import split_sentences
 _MAX_CHARACTERS_PER_WORD = 25
 _ENTITY = re.compile(r"&(?:amp;)*(#?\w{1,8};)")
 _LINE_BREAK_TAG = re.compile(r"<br ?/?>|</?p>", re.IGNORECASE)
+_STYLING = re.compile(
+    r"</?(?:[abisu]|em|strong|span|small|su[bp]|font|nowiki)(?: \w+=[^<>\n]*+)?>|\x1b\[[\d;]*m"
+)
 _MARKDOWN_ESCAPE = re.compile(r"\\([_*~^#>\[\]()-])")
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]\n]++)\]\((?:https?:/)?/(?:[^\s()]|\([^\s()]*+\))*+\)")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 # Indents, quote marks, bullets, headings and the head of a retweet.
-_LINE_START = re.compile(r"(?:[:>*#=•-]++ |[:>]++(?=[\w\[\"'*]{2}|I )|RT \[USER\]:? )*")
-_WIKI_HEADING = re.compile(r"(?<!\S)==++([^=\n]++)==++")
-_WIKI_TIME = re.compile(r"\d\d:\d\d, (?:\d\d? \w+|\w+ \d\d?,?) \d{4} \(UTC\)")
+_LINE_START = re.compile(
+    r"(?:[:>*#=•|,–-]++ |[:>]++(?=\w\S*+ |[\[\"'*])|\*++(?![^*]*\*)|RT \[USER\]:? )*"
+)
+_WIKI_HEADING = re.compile(r"(?<![\w=])==++([^=\n]++)==++")
+_WIKI_EMPHASIS = re.compile(r"(?<!\w)''+|''++(?!\w)")
+_WIKI_TIME = re.compile(r"\d\d:\d\d, (?:\d\d? \w+|\w+ \d\d?,?) \d{4} \((?:UTC|utc)\)")
 _WORD = re.compile(r"[^\W_]\S*")
 
 
@@ -57,8 +63,10 @@ def _without_markup(text: str) -> str:
         text = _MARKDOWN_ESCAPE.sub(r"\1", text)
     if "](" in text:
         text = _MARKDOWN_LINK.sub(rf"\1 {LINK}", text)
+    if "''" in text:
+        text = _WIKI_EMPHASIS.sub("", text)
     if "==" in text:
         text = _WIKI_HEADING.sub("\n\\1\n", text)
-    if "(UTC)" in text:
+    if "(UTC)" in text or "(utc)" in text:
         text = _WIKI_TIME.sub("\n", text)
-    return _INVISIBLE.sub("", _LINE_BREAK_TAG.sub("\n", text))
+    return _INVISIBLE.sub("", _STYLING.sub("", _LINE_BREAK_TAG.sub("\n", text)))

@@ -21,7 +21,7 @@ def wiki(host, tmp_path):
     host.revisions = {rev.id: {"content": rev.text} for page in pages for rev in page.revisions}
 
     def api(request):
-        ids = [int(rev_id) for rev_id in request.query["revids"].split("|")]
+        ids = sorted(int(rev_id) for rev_id in request.query["revids"].split("|"))
         assert len(ids) <= 50
         known = [
             i for i in ids if i in host.revisions and i >= int(request.query.get("rvcontinue", 0))
@@ -194,6 +194,21 @@ def test_enrich_adds_topics_and_tenure_beside_a_baseline(enrichable, build, wnc_
     assert (dropped_in(build.out), pairs_in(build.out)) == before
     assert "Culture.Sports" in (build.out / "report.html").read_text()
     assert wnc_cli("verify", build.out).code == 0
+
+
+def test_a_rebuild_keeps_the_enrichment_or_says_that_it_needs_more(
+    enrichable, build, host, wnc_cli, tmp_path
+):
+    wnc_cli(*enrichable)
+    enriched = rows_in(build.out)
+    host.requests.clear()
+    build("--set", "window=4")
+    assert rows_in(build.out) == enriched
+    page = neutralized_page(7)
+    page.revisions[1].editor_id = 99
+    more = write_dump(tmp_path / "b.xml", [page], base=f"{host.url}/wiki/Main_Page")
+    assert "run `wnc enrich`" in build(tmp_path / "a.xml", more, *CONTACT).err
+    assert host.requests == []
 
 
 def test_enrich_resumes_and_asks_nothing_twice(enrichable, build, host, wnc_cli):

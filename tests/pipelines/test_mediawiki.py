@@ -64,7 +64,8 @@ def wiki(tmp_path_factory):
     where = {"MW_CONFIG_FILE": str(settings)}
     maintain(
         "install", "--dbtype=sqlite", f"--dbpath={folder}", f"--confpath={folder}", "--scriptpath=",
-        f"--server=http://127.0.0.1:{port}", "--pass=only-for-this-test", "Testwiki", "Admin", **where,
+        f"--server=http://127.0.0.1:{port}", "--pass=only-for-this-test", "Testwiki", "Admin",
+        **where,
     )  # fmt: skip
     # Small replies make the real API continue, as it does at 12 MiB.
     settings.write_text(

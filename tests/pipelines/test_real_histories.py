@@ -57,4 +57,3 @@ def test_the_papers_own_pairs_pass_the_paper_profile(build, shared_data, tmp_pat
     assert len(kept) >= 0.88 * len(dev)
     kept_single = {page_id for page_id in kept if dev[page_id - 1]["single_word"]}
     assert len(kept_single & single) >= 0.95 * len(kept_single)
-    print(len(kept), len(dev), len(kept_single & single), len(kept_single))

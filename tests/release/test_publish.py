@@ -93,6 +93,14 @@ def test_a_public_or_foreign_repository_is_left_alone(hub, release):
     assert hub.files == {"README.md": b"Mine."}
 
 
+@pytest.mark.server
+def test_a_private_history_is_not_opened_after_a_takedown(hub, corpus, make_release, tmp_path):
+    hub.private, hub.files = True, {"manifest.json": b"{}"}
+    (tmp_path / "takedown.txt").write_text("rev 1001")
+    release = make_release(corpus, "--exclude", tmp_path / "takedown.txt")
+    assert "were taken down" in hub.publish(release, "--public").stderr and hub.private
+
+
 @pytest.fixture
 def store(tmp_path):
     return tmp_path / "store"

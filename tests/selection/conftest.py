@@ -3,25 +3,7 @@ import random
 
 import pytest
 
-POLITE = [
-    "the",
-    "page",
-    "has",
-    "a",
-    "good",
-    "source",
-    "for",
-    "this",
-    "and",
-    "you",
-    "should",
-    "read",
-    "it",
-    "again",
-    "with",
-    "more",
-    "care",
-]
+POLITE = "the page has a good source for this and you should read it again with more care"
 RUDE = ["idiot", "moron", "stupid"]
 
 
@@ -44,7 +26,7 @@ def made_up_comments():
         draw = random.Random(seed)
         comments = []
         for number in range(count):
-            words = draw.choices(POLITE, k=draw.randint(6, 14))
+            words = draw.choices(POLITE.split(), k=draw.randint(6, 14))
             if toxic := number % 3 == 0:
                 words[draw.randrange(len(words))] = draw.choice(RUDE)
             comments.append((" ".join(words), int(toxic)))
@@ -61,7 +43,7 @@ def tiny_model(tmp_path_factory):
 
     def make(labels=None, **settings):
         folder = tmp_path_factory.mktemp("model")
-        words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *POLITE, *RUDE]
+        words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *POLITE.split(), *RUDE]
         vocabulary = {word: index for index, word in enumerate(words)}
         transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
         if labels:

@@ -51,7 +51,7 @@ def test_scores_are_the_pipelines(tiny_model, made_up_comments, labels, problem)
     assert len(classifier.score(["", "idiot " * 1000])) == 2
 
 
-@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx512_vnni"), reason="needs VNNI")
+@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="needs AVX2")
 def test_int8_keeps_decisions_even_in_the_thick_of_the_scores(tiny_model, made_up_comments):
     folder = tiny_model(["neutral", "toxic"])
     texts = [text for text, _ in made_up_comments(300)]

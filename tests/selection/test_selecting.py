@@ -1,5 +1,5 @@
+import os
 from collections import Counter
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -169,4 +169,10 @@ def test_a_bad_last_file_is_found_before_the_model_loads(tmp_path, source, wnc_c
     files, out = [source("a.csv", 9), tmp_path / "b.csv"], tmp_path / "out.parquet"
     outcome = wnc_cli("crowd", "select", *files, "--out", out, "--classifier", tmp_path / "none")
     assert outcome.code == 1 and "b.csv is empty" in outcome.err
-    assert sorted(file.name for file in Path(tmp_path).iterdir()) == ["a.csv", "b.csv"]
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["a.csv", "b.csv"]
+
+
+def test_a_pipe_is_refused(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(WncError, match="is a pipe"):
+        run([tmp_path / "pipe"], tmp_path / "out.parquet")

@@ -16,6 +16,7 @@ from crowd.selection.sentences import WordLimits, sentences_of
         ("see User:Jimbo and user talk:Ann.", "see [USER] and [USER]."),
         ("[[User:Jimbo Wales|Jimbo]] lies", "[USER] lies"),
         ("block 86.22.33.61 and 2001:db8:0:1:1:1:1:1 now", "block [USER] and [USER] now"),
+        ("so rude211.220.23.15 and User: OwenX", "so rude[USER] and [USER]"),
         ("mail a.b+c@mail.example.co.uk.", "mail [EMAIL]."),
         ("mail o'neil@exämple.de, now", "mail [EMAIL], now"),
         ("mail bob [at] example [dot] org now", "mail [EMAIL] now"),
@@ -58,6 +59,8 @@ def test_leaves_ordinary_text(text):
         ("see [this page](https://a.org/b_(c)) now", ["see this page [LINK] now"]),
         (r"ask u/some\_one now", ["ask [USER] now"]),
         ("RT @bob: what a fo\u200bol<br>yes", ["what a fool", "yes"]),
+        ("*Oppose it\n:1 - '''never'''\n*really* bad", ["Oppose it", "1 - never", "*really* bad"]),
+        ('<a href="//a.org">you</a> <b>\x1b[31mfool</b> <3 <a b>', ["you fool <3 <a b>"]),
         ("write to bob&#64;example.org", ["write to [EMAIL]"]),
     ],
 )

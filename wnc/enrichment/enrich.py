@@ -41,7 +41,7 @@ def enrich_corpus(
             raise WncError(f"the sources of {folder} do not name one wiki to ask")
         host = host_of(site["base"])
         edits, baseline = _kept_edits(corpus), _baseline(corpus)
-        stored = storage.join(folder, "work", "enrichment", resume.work_key(host))
+        stored = storage.join(_answers_folder(folder), resume.work_key(host))
         # Made on first use: with every answer stored, not even a contact is needed.
         api = cache(lambda: Api.of_site(site["base"], api_url, contact))
         model = cache(
@@ -82,6 +82,17 @@ def enrich_corpus(
         )
         write_report(folder)
     return corpus
+
+
+def enrich_again(rebuilt: Corpus) -> Corpus:
+    """From stored answers alone. Without a contact, a missing one raises before any request."""
+    if not storage.list_files(_answers_folder(rebuilt.folder)):
+        return rebuilt
+    return enrich_corpus(rebuilt.folder, None, None, None)
+
+
+def _answers_folder(folder: str) -> str:
+    return storage.join(folder, "work", "enrichment")
 
 
 def _tally(names: Iterable[str]) -> dict[str, int]:

@@ -116,6 +116,11 @@ class Hub:
         present = {file.rfilename for file in info.siblings or []}
         if not info.private and not self.public:
             raise WncError(f"{self.repo} is public: pass --public to publish there")
+        if self.public and info.private and MANIFEST in present and release.manifest["exclusions"]:
+            raise WncError(
+                f"the history of {self.repo} may hold rows that were taken down: "
+                "publish to a new repository, or squash that history and open it on the Hub"
+            )
         for tag in api.list_repo_refs(**repo).tags:
             if versions.parse(tag.name.removeprefix("v")) >= versions.parse(version):
                 raise WncError(f"{self.repo} has {tag.name} already: publish a later version")

@@ -18,6 +18,7 @@ _CROWD_PRIOR = 30.0
 _PRIOR_ACCURACY = 0.8
 _MISLEADING_SHARE = 0.08
 _TOLERANCE = 1e-4
+_LEAST_GAIN = 1e-5
 _MAX_ROUNDS = 100
 _TINY = 1e-10
 
@@ -58,6 +59,7 @@ def dawid_skene(
 
     belief = _sums(item, np.eye(classes)[:, label], items)
     belief /= belief.sum(axis=0)
+    fits = []
     for _ in range(_MAX_ROUNDS):
         own = belief.take(item, axis=1)
         counts = _sums(cell, own, len(cells)) + known + _TINY
@@ -68,15 +70,25 @@ def dawid_skene(
             evidence = np.log((counts.take(cell, axis=1) - own) / others)
         else:
             evidence = np.log(counts / totals.take(cell_worker, axis=1)).take(cell, axis=1)
+            fits.append(_fit(belief, own, evidence))
+            if len(fits) > 2 and fits[-1] - fits[-2] < _LEAST_GAIN:
+                break
         prevalence = belief.sum(axis=1, keepdims=True) + (1 if smooth else _TINY)
         scores = _sums(item, evidence, items) + np.log(prevalence)
         previous, belief = belief, np.exp(scores - scores.max(axis=0))
         belief /= belief.sum(axis=0)
-        if np.abs(belief - previous).mean() < _TOLERANCE:
+        if smooth and np.abs(belief - previous).mean() < _TOLERANCE:
             break
     if smooth:
         belief = (1 - _MISLEADING_SHARE) * belief + _MISLEADING_SHARE / classes
     return Estimate(belief.argmax(axis=0), belief.max(axis=0))
+
+
+def _fit(belief: Floats, own: Floats, evidence: Floats) -> float:
+    """The plain method stops by crowd-kit's measure, so that it gives the same labels."""
+    prior = np.log(belief.mean(axis=1, keepdims=True) + _TINY)
+    entropy = -(belief * np.log(belief + _TINY)).sum()
+    return float(((own * (evidence + prior)).sum() + entropy) / own.shape[1])
 
 
 def _sums(group: Codes, rows: Floats, groups: int) -> Floats:

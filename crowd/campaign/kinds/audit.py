@@ -11,7 +11,6 @@ from crowd.campaign.store.items import votes_on, work_items
 from crowd.campaign.store.review import Review
 from crowd.campaign.tasks import AUDIT
 from wnc import storage
-from wnc.corpus.identity import row_id
 from wnc.corpus.reader import Corpus
 from wnc.corpus.schema import BIASED_FULL
 from wnc.errors import WncError
@@ -32,14 +31,9 @@ def read_input(request: Request) -> Intake:
     meta = {
         "corpus": storage.absolute(corpus.folder),
         "subset": subset,
-        "fingerprint": _fingerprint(corpus, subset),
+        "fingerprint": provenance.rows_fingerprint(corpus, subset),
     }
     return Intake(pairs.take(drawn).to_pylist() if drawn else [], meta)
-
-
-def _fingerprint(corpus: Corpus, subset: str) -> str:
-    """Of the rows' ids, so that it outlives `wnc enrich`."""
-    return row_id(*sorted(corpus.load(subset, columns=["id"])["id"].to_pylist()))
 
 
 def results(campaign: Campaign, review: Review) -> Results:
@@ -88,7 +82,7 @@ def attach(campaign: Campaign, figures: dict[str, Any], folder: str | None) -> s
         return "The audited corpus is left alone: no people have labelled it."
     try:
         corpus = Corpus(folder or campaign.meta["corpus"])
-        if _fingerprint(corpus, figures["subset"]) != campaign.meta["fingerprint"]:
+        if provenance.rows_fingerprint(corpus, figures["subset"]) != campaign.meta["fingerprint"]:
             raise WncError(f"{corpus.folder} does not have the rows that were sampled")
     except WncError as error:
         raise WncError(f"exported, but {error}; --corpus names the audited corpus") from error
@@ -100,5 +94,6 @@ def attach(campaign: Campaign, figures: dict[str, Any], folder: str | None) -> s
         earlier = storage.read_json(location)
         if not isinstance(earlier, dict) or earlier.get("campaign") != campaign.meta["id"]:
             raise WncError(f"exported, but {location} is another audit; move it away to use this")
-    storage.write_json(location, audit | {"campaign": campaign.meta["id"]})
+    audit |= {"campaign": campaign.meta["id"], "fingerprint": campaign.meta["fingerprint"]}
+    storage.write_json(location, audit)
     return f"Wrote {location}, and added it to {write_report(corpus.folder)}."

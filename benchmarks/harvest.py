@@ -1,0 +1,143 @@
+"""`wnc harvest` as a whole process, beside a plain mwxml loop and beside the decoder alone."""
+
+import argparse
+import bz2
+import gzip
+import io
+import re
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+
+import mwxml
+
+from benchmarks.dumps import Dumps, dumps, one_page, seven_zip
+from benchmarks.measuring import Cost, measure, require_data, table, wnc
+from wnc.history.decoding import decode
+
+# Repeats of the history in each file. Every set holds at least 8 GB of XML.
+SETS = {
+    ("long", "7z"): (12, 4, *[1] * 12),
+    ("long", "bz2"): (4, 2, 1, 1, 1),
+    ("long", "gz"): (500, 250, 100, 50, 50),
+    ("short", "7z"): (*[10] * 8, *[1] * 8),
+    ("short", "bz2"): (40, 20, 10, 10, 4),
+    ("short", "gz"): (600, 300, 200, 100, 100),
+}
+PEER_SECONDS = 6
+_TAGGED = re.compile(r"pov|neutral", re.I)
+
+
+class Counted(io.RawIOBase):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self.chunks, self.bytes, self.rest = chunks, 0, memoryview(b"")
+
+    def read(self, size: int = -1) -> bytes:
+        self.rest = self.rest or memoryview(next(self.chunks, b""))
+        part, self.rest = bytes(self.rest[:size]), self.rest[size:]
+        self.bytes += len(part)
+        return part
+
+
+@contextmanager
+def usual_decoder(path: Path) -> Iterator[IO[bytes]]:
+    if path.suffix != ".7z":
+        with (bz2 if path.suffix == ".bz2" else gzip).open(path) as file:
+            yield file
+        return
+    with subprocess.Popen([seven_zip(), "e", "-so", path], stdout=subprocess.PIPE) as unpacker:
+        yield unpacker.stdout
+        unpacker.kill()
+
+
+def mwxml_rate(chunks: Iterator[bytes], whole: int) -> float:
+    """The loop streams, so it is timed over whole repeats of the history, not over 8 GB."""
+    stream, start, tagged, repeats = Counted(chunks), time.perf_counter(), 0, 1
+    for page in mwxml.Dump.from_file(stream):
+        for revision in page:
+            tagged += bool(_TAGGED.search(revision.comment or ""))
+            if stream.bytes >= repeats * whole:
+                if time.perf_counter() - start > PEER_SECONDS:
+                    return stream.bytes / (time.perf_counter() - start)
+                repeats += 1
+    return stream.bytes / (time.perf_counter() - start)
+
+
+def decoder_rate(files: list[Path]) -> float:
+    start, size = time.perf_counter(), 0
+    for path in files:
+        size += sum(len(chunk) for chunk, _ in decode(path))
+        if time.perf_counter() - start > PEER_SECONDS:
+            break
+    return size / (time.perf_counter() - start)
+
+
+def harvest(given: Dumps, workers: int) -> Cost:
+    with TemporaryDirectory() as out:
+        return measure(wnc("harvest", *given.files, "--out", out, "--workers", workers))
+
+
+@cache
+def alone(kind: str, form: str, repeats: tuple[int, ...]) -> Cost:
+    return harvest(dumps(kind, form, repeats), 1)
+
+
+def name(kind: str, form: str, given: Dumps) -> str:
+    return f"{'stubs' if form == 'gz' else form}, {kind} pages, {given.xml_bytes / 1e9:.0f} GB"
+
+
+def one_worker(forms: list[str]) -> Iterator[list[str]]:
+    for (kind, form), repeats in SETS.items():
+        if form not in forms:
+            continue
+        given = dumps(kind, form, repeats)
+        largest, whole = given.files[-1], given.xml_bytes // sum(repeats)
+        with usual_decoder(largest) as file:
+            plain = mwxml_rate(iter(lambda file=file: file.read(1 << 16), b""), whole)
+        with closing(decode(largest)) as decoded:
+            fed = mwxml_rate((chunk for chunk, _ in decoded), whole)
+        decoder = decoder_rate(given.files)
+        ours = given.xml_bytes / alone(kind, form, repeats).seconds
+        rates = [f"{rate / 1e6:,.0f}" for rate in (plain, fed, decoder, ours)]
+        yield [name(kind, form, given), *rates, f"{ours / plain:.1f}x", f"{ours / decoder:.0%}"]
+
+
+def two_workers() -> Iterator[list[str]]:
+    for form, repeats in ("7z", SETS["long", "7z"]), ("bz2", SETS["long", "bz2"]), ("bz2", (9,)):
+        given = dumps("long", form, repeats)
+        one, two = alone("long", form, repeats).seconds, harvest(given, 2).seconds
+        shape = f"{len(repeats)} files, the largest {max(repeats) / sum(repeats):.0%} of the work"
+        label = f"{name('long', form, given)}: {shape if len(repeats) > 1 else 'one file'}"
+        yield [label, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x"]
+
+
+def memory() -> Iterator[list[str]]:
+    for repeats in (1,), (9,):
+        given = dumps("long", "bz2", repeats)
+        yield [name("long", "bz2", given), f"{alone('long', 'bz2', repeats).peak_mb:.0f}"]
+    page = one_page(19)
+    yield [f"bz2, one page of {page.xml_bytes / 1e9:.0f} GB", f"{harvest(page, 1).peak_mb:.0f}"]
+
+
+def main() -> None:
+    parts = ["7z", "bz2", "gz", "two", "memory"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    only = parser.parse_args().only
+    require_data()
+    columns = ["mwxml loop", "mwxml on wnc's decoders", "decoder alone", "wnc harvest"]
+    header = ["input", *columns, "to the loop", "of the decoder"]
+    table("One worker, in MB of XML a second", header, one_worker(only))
+    if "two" in only:
+        table("Two workers, in seconds", ["input", "one", "two", "speed-up"], two_workers())
+    if "memory" in only:
+        table("Peak memory of the largest process", ["input", "MB"], memory())
+
+
+if __name__ == "__main__":
+    main()

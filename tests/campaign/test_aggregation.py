@@ -1,0 +1,117 @@
+import csv
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.campaign import STUDIES, accuracy, crowd_kit, ours, replay
+from crowd.campaign.aggregation.dawid_skene import dawid_skene
+
+
+@pytest.fixture
+def study(shared_data):
+    return lambda name: pd.read_csv(shared_data / "crowd-answers" / f"{name}.csv.gz")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", STUDIES)
+def test_plain_matches_crowd_kit_and_the_default_loses_at_most_a_point(study, name):
+    answers = study(name)
+    theirs = accuracy(crowd_kit(answers), answers)
+    assert accuracy(ours(answers, False)["label"], answers) == pytest.approx(theirs, abs=0.5)
+    assert accuracy(ours(answers, True)["label"], answers) >= theirs - 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [None, 0, 1, 2])
+@pytest.mark.parametrize("name", ["rte", "product", "sentiment"])
+def test_the_default_claims_what_it_gets_right(study, name, seed):
+    claimed, right, overlap = replay(study(name), True, seed)
+    assert abs(claimed - right) < 5
+    assert overlap <= 3.6
+    assert right >= replay(study(name), False, seed)[1] - 1
+
+
+def one_item(labels, **options):
+    estimate = dawid_skene(
+        np.zeros(len(labels), int), np.arange(len(labels)), np.array(labels), 2, **options
+    )
+    return estimate.label[0], estimate.confidence[0]
+
+
+def test_three_strangers_decide_an_item_only_if_they_agree():
+    assert one_item([1, 1, 1]) == (1, pytest.approx(0.95, abs=0.02))
+    assert one_item([1, 1, 0])[1] < 0.8
+
+
+def test_control_items_tell_whom_to_believe():
+    truths = [0, 1] * 10
+    controls = [(0, t, t) for t in truths] + [(w, 1, t) for w in (1, 2) for t in truths]
+    assert one_item([0, 1, 1], controls=np.array(controls))[0] == 0
+
+
+@pytest.fixture
+def aggregate(wnc_cli, tmp_path):
+    def run(text, *options, name="answers.csv", out="labels.csv"):
+        (tmp_path / name).write_text(text)
+        outcome = wnc_cli("crowd", "aggregate", tmp_path / name, "--out", tmp_path / out, *options)
+        if outcome.code:
+            return outcome.err
+        rows = csv.DictReader((tmp_path / out).read_text().splitlines())
+        return {row["item"]: row["label"] for row in rows}
+
+    return run
+
+
+def test_labels_keep_their_spelling_and_may_be_many(aggregate):
+    given = {"007": "NA", "7": "-1", "x": "cat"}
+    lines = [f"{item},{worker},{label}" for item, label in given.items() for worker in "abc"]
+    assert aggregate("\n".join(["item,worker,label", *lines])) == given
+
+
+def test_a_worker_counts_once_an_item(aggregate):
+    text = "item,worker,label\n" + "1,a,no\n" * 5 + "1,b,yes\n1,c,YES\n"
+    assert aggregate(text) == {"1": "yes"}
+
+
+def test_a_toloka_export_loses_its_controls_and_rejected_work(aggregate):
+    rows = [
+        "INPUT:a\tINPUT:b\tOUTPUT:same\tGOLDEN:same\tASSIGNMENT:worker_id\tASSIGNMENT:status",
+        "x\ty\ttrue\t\tw1\tAPPROVED",
+        "x\ty\tfalse\t\tw2\tREJECTED",
+        "x\ty\tfalse\t\tw3\tREJECTED",
+        "\t\t\t\t\t",
+        "x\tz\tfalse\t\tw1\tSUBMITTED",
+        "c\tc\ttrue\ttrue\tw1\tAPPROVED",
+    ]
+    labels = aggregate("\n".join(rows), name="pool.tsv")
+    assert {json.loads(item)["b"]: label for item, label in labels.items()} == {
+        "y": "true",
+        "z": "false",
+    }
+
+
+def test_several_answer_columns_need_a_choice(aggregate):
+    text = "INPUT:t,OUTPUT:fluent,OUTPUT:toxic,ASSIGNMENT:worker_id\nx,1,0,w\n"
+    assert "--label" in aggregate(text)
+    assert aggregate(text, "--label", "OUTPUT:toxic") == {"x": "0"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("item,label\n1,a\n", "no worker column"),
+        ("item,worker,label\n", "no answers"),
+        ("item,worker,label\n1,,a\n", "line 2: the answer has no worker"),
+        ("item,worker,label\n" + "".join(f"{i},w,l{i}\n" for i in range(200)), "over 100 labels"),
+    ],
+)
+def test_bad_tables_are_named(aggregate, text, message):
+    assert message in aggregate(text)
+
+
+def test_only_an_earlier_result_is_overwritten(aggregate):
+    text = "item,worker,label\n1,a,x\n"
+    assert aggregate(text) == aggregate(text) == {"1": "x"}
+    assert "not an earlier result" in aggregate(text, out="answers.csv")
