@@ -103,7 +103,7 @@ def write_corpus(folder, subset, pairs, split="test"):
             columns[name].append(value)
     with CorpusWriter(str(folder), "import", {subset: []}) as writer:
         writer.add(subset, split, pa.table(columns))
-        writer.commit()
+        writer.commit(inputs=[])
     return folder
 
 

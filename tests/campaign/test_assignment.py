@@ -1,5 +1,7 @@
 import pytest
 
+from crowd.campaign.rules import Ban, Outcome
+from crowd.campaign.store import workers
 from crowd.campaign.store.assignment import Idle
 from crowd.campaign.store.known_items import load_known_items
 from tests.campaign.driver import NO_TRAINING, ONE_WRITER, TASKS, real, roles
@@ -67,8 +69,21 @@ def test_identical_paraphrases_are_checked_once_by_neither_author_and_both_are_p
 def test_who_checked_a_paraphrase_does_not_rewrite_its_sentence(drive):
     crowd = drive(1, *NO_TRAINING, "meaning.page_items=1")
     crowd.do("a", "rewrite")
+    for name in "bc":
+        crowd.do(name, "rewrite", "cannot")
     crowd.do("v", "meaning")
+    with crowd.campaign.transaction():
+        workers.ban(crowd.campaign, crowd.id("c"), Ban.SPEED)
     assert crowd.page("v") is Idle.NO_ITEMS
+    crowd.do("w", "rewrite")
+
+
+def test_a_small_team_that_works_in_turns_gives_each_sentence_its_three_writers(drive):
+    crowd = drive(12, *NO_TRAINING)
+    for name in "abcdef" * 3:
+        crowd.finish([name])
+    outcomes = [paraphrase.outcome for paraphrase in crowd.settle().paraphrases.values()]
+    assert outcomes == [Outcome.ACCEPTED] * 36
 
 
 def test_a_vote_on_words_that_the_voter_later_writes_stops_counting(drive):

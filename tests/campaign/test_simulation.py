@@ -73,9 +73,10 @@ def test_half_the_workers_cheat_yet_pairs_are_good_and_the_ledger_adds_up(
 
         monkeypatch.setattr(review, "apply", watched)
         forecast, _ = playing.simulate(campaign, World(), 200, 0.5, 0)
-        assert ledger_by_worker(campaign) == recount.totals()
+        totals = recount.totals()
+        assert ledger_by_worker(campaign) == totals
     assert forecast["finished"] and forecast["reserved"] == 0
-    assert forecast["earned"] == sum(recount.totals().values()) / 1e6
+    assert forecast["earned"] == sum(totals.values()) / 1e6
     assert forecast["truth"]["pairs"] > 800 and forecast["truth"]["truly_good"] >= 0.95
     assert forecast["truth"]["cheats_banned"] > 80 and forecast["truth"]["honest_banned"] < 10
 

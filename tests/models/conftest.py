@@ -39,6 +39,8 @@ def tiny(networks):
         values |= {"hidden_size": 64, "batch_size": 16, "dropout": 0, "frozen_layers": 0}
         values |= {"learning_rate": 0.003, "generator_learning_rate": 0.008}
         values |= {"head_learning_rate": 0.02 if preset.encoder else 0.2, "detector_epochs": 4}
+        if preset.architecture == "concurrent":
+            values |= {"learning_rate": 0.001, "head_learning_rate": 0.01}
         values["epochs"] = {"pointer": 12, "detector": 6, "lstm": 15}.get(preset.architecture, 25)
         values["denoising_epochs"] = min(preset.denoising_epochs, 2)
         return [f"{name}={value}" for name, value in (values | changes).items()]

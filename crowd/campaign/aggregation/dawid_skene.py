@@ -73,7 +73,7 @@ def dawid_skene(
             fits.append(_fit(belief, own, evidence))
             if len(fits) > 2 and fits[-1] - fits[-2] < _LEAST_GAIN:
                 break
-        prevalence = belief.sum(axis=1, keepdims=True) + (1 if smooth else _TINY)
+        prevalence = belief.sum(axis=1, keepdims=True) + (1 - belief if smooth else _TINY)
         scores = _sums(item, evidence, items) + np.log(prevalence)
         previous, belief = belief, np.exp(scores - scores.max(axis=0))
         belief /= belief.sum(axis=0)

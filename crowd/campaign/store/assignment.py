@@ -1,5 +1,6 @@
 """Which page a worker gets next."""
 
+import json
 import secrets
 from dataclasses import dataclass
 from enum import StrEnum
@@ -47,6 +48,7 @@ def next_page(campaign: Campaign, worker_id: int, now: float) -> Page | Idle:
         choice = _choose(campaign, worker, [page["task"] for page in recent])
         if isinstance(choice, Idle):
             return choice
+        choice = _writing_first(campaign, worker, choice)
         return read_page(campaign, _open(campaign, worker, choice, now))
 
 
@@ -68,6 +70,20 @@ def _choose(campaign: Campaign, worker: Worker, recent: list[str]) -> Offer | Id
     if short:
         return max(short, key=lambda found: (found.qualified, len(found.real)))
     return min(reasons, key=list(Idle).index)
+
+
+def _writing_first(campaign: Campaign, worker: Worker, choice: Offer) -> Offer:
+    """Checking a sentence bars one from rewriting it, so a small team would run out of writers."""
+    first = next(iter(campaign.tasks.values()))
+    if choice.task is first:
+        return choice
+    needed_as_writer = campaign.value(
+        """SELECT 1 FROM json_each(?) JOIN items ON items.id = value WHERE missing > 0
+        AND NOT EXISTS (SELECT 1 FROM seen WHERE worker = ? AND item = items.id) LIMIT 1""",
+        *(json.dumps(list(choice.real.values())), worker.id),
+    )
+    writing = offer(campaign, worker, first) if needed_as_writer else choice
+    return writing if isinstance(writing, Offer) else choice
 
 
 def offer(campaign: Campaign, worker: Worker, task: Task) -> Offer | Idle:

@@ -5,7 +5,7 @@ import random
 import sqlite3
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -41,18 +41,22 @@ class Campaign:
         self.folder = folder
         if not (folder / DATABASE).is_file():
             raise WncError(f"{folder} is not a campaign; `wnc crowd init` makes one")
-        try:
-            self.db = connect(folder / DATABASE)
-            version = self.value("PRAGMA user_version")
-            if version > FORMAT_VERSION:
-                raise WncError(f"{folder} has campaign format {version}; upgrade wnc to open it")
-            self.meta = {k: json.loads(v) for k, v in self.db.execute("SELECT * FROM meta")}
-        except sqlite3.Error as error:
-            raise WncError(f"cannot open {folder / DATABASE}: {error}") from error
-        self.kind: str = self.meta["kind"]
-        self.tasks = {task.name: task for task in KINDS[self.kind]}
-        self.settings = settings or self._read_settings()
+        with ExitStack() as on_failure:
+            try:
+                self.db = on_failure.enter_context(closing(connect(folder / DATABASE)))
+                self.meta = self._read_meta()
+            except sqlite3.Error as error:
+                raise WncError(f"cannot open {folder / DATABASE}: {error}") from error
+            self.kind: str = self.meta["kind"]
+            self.tasks = {task.name: task for task in KINDS[self.kind]}
+            self.settings = settings or self._read_settings()
+            on_failure.pop_all()
         self.random = random.Random()
+
+    def _read_meta(self) -> dict[str, Any]:
+        if (version := self.value("PRAGMA user_version")) > FORMAT_VERSION:
+            raise WncError(f"{self.folder} has campaign format {version}; upgrade wnc to open it")
+        return {key: json.loads(value) for key, value in self.db.execute("SELECT * FROM meta")}
 
     def _read_settings(self) -> Settings:
         path = self.folder / SETTINGS
