@@ -1,12 +1,15 @@
 """A dump's XML as a stream of chunks, from the fastest decoder of each compression."""
 
+import logging
 import lzma
+import os
 from collections.abc import Callable, Iterator
+from functools import cache
 from gzip import BadGzipFile
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import archi
 import indexed_bzip2
 from isal import igzip, igzip_lib
 
@@ -14,7 +17,6 @@ from isal import igzip, igzip_lib
 CHUNK_BYTES = 1 << 20
 
 _DECODER_ERRORS: tuple[Any, ...] = (
-    archi.Error,
     igzip_lib.IsalError,
     BadGzipFile,
     lzma.LZMAError,
@@ -49,12 +51,28 @@ def _chunks(read: Callable[[int], bytes], done: Callable[[], float]) -> _Decoded
         yield chunk, done()
 
 
+@cache
+def _libarchive() -> Any:
+    """archi's wheel carries the C library, but its own reader stops short past 2 GiB."""
+    os.environ["LIBARCHIVE"] = import_module("archi").__file__ or ""
+    logging.getLogger("libarchive").setLevel(logging.ERROR)
+    return import_module("libarchive")
+
+
 def _seven_zip(path: Path) -> _Decoded:
-    for member in archi.Archive(str(path)):
-        position = 0
-        while chunk := member.read(CHUNK_BYTES):
-            position += len(chunk)
-            yield chunk, position / max(member.size, position)
+    libarchive = _libarchive()
+    try:
+        with path.open("rb") as file, libarchive.fd_reader(file.fileno(), "7zip") as archive:
+            for member in archive:
+                left = size = member.size
+                for chunk in member.get_blocks(CHUNK_BYTES):
+                    # libarchive only warns of a wrong checksum, by a block of the wrong length.
+                    if len(chunk) != min(left, CHUNK_BYTES):
+                        raise ValueError("its checksum is wrong")
+                    left -= len(chunk)
+                    yield chunk, 1 - left / size
+    except libarchive.ArchiveError as error:
+        raise ValueError(error.msg or "its index is missing") from error
 
 
 def _bzip2(path: Path, threads: int) -> _Decoded:
