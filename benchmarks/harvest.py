@@ -7,24 +7,25 @@ import io
 import re
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
+import archi
 import mwxml
 
 from benchmarks.dumps import Dumps, dumps, one_page, seven_zip
 from benchmarks.measuring import Cost, measure, require_data, table, wnc
-from wnc.history.decoding import decode
+from wnc.history.decoding import CHUNK_BYTES, decode
 
 # Repeats of the history in each file. Every set holds at least 8 GB of XML.
 SETS = {
     ("long", "7z"): (12, 4, *[1] * 12),
     ("long", "bz2"): (4, 2, 1, 1, 1),
-    ("long", "gz"): (500, 250, 100, 50, 50),
+    ("long", "gz"): (500, 250, 250, 100, 100, 50, 50),
     ("short", "7z"): (*[10] * 8, *[1] * 8),
     ("short", "bz2"): (40, 20, 10, 10, 4),
     ("short", "gz"): (600, 300, 200, 100, 100),
@@ -56,7 +57,7 @@ def usual_decoder(path: Path) -> Iterator[IO[bytes]]:
 
 
 def mwxml_rate(chunks: Iterator[bytes], whole: int) -> float:
-    """The loop streams, so it is timed over whole repeats of the history, not over 8 GB."""
+    """The loop streams, so it is timed over whole repeats of the history, not over all."""
     stream, start, tagged, repeats = Counted(chunks), time.perf_counter(), 0, 1
     for page in mwxml.Dump.from_file(stream):
         for revision in page:
@@ -68,10 +69,19 @@ def mwxml_rate(chunks: Iterator[bytes], whole: int) -> float:
     return stream.bytes / (time.perf_counter() - start)
 
 
-def decoder_rate(files: list[Path]) -> float:
+def our_decoder(path: Path) -> Iterator[bytes]:
+    return (chunk for chunk, _ in decode(path))
+
+
+def libarchive(path: Path) -> Iterator[bytes]:
+    for member in archi.Archive(str(path)):
+        yield from iter(partial(member.read, CHUNK_BYTES), b"")
+
+
+def decoder_rate(decoder: Callable[[Path], Iterator[bytes]], files: list[Path]) -> float:
     start, size = time.perf_counter(), 0
     for path in files:
-        size += sum(len(chunk) for chunk, _ in decode(path))
+        size += sum(map(len, decoder(path)))
         if time.perf_counter() - start > PEER_SECONDS:
             break
     return size / (time.perf_counter() - start)
@@ -99,12 +109,15 @@ def one_worker(forms: list[str]) -> Iterator[list[str]]:
         largest, whole = given.files[-1], given.xml_bytes // sum(repeats)
         with usual_decoder(largest) as file:
             plain = mwxml_rate(iter(lambda file=file: file.read(1 << 16), b""), whole)
-        with closing(decode(largest)) as decoded:
-            fed = mwxml_rate((chunk for chunk, _ in decoded), whole)
-        decoder = decoder_rate(given.files)
+        with closing(our_decoder(largest)) as decoded:
+            fed = mwxml_rate(decoded, whole)
+        decoders = [decoder_rate(our_decoder, given.files)]
+        # The fastest 7z library. Its wheel cannot read past 2 GiB, so it gets the small files.
+        decoders += [decoder_rate(libarchive, given.files[:4])] if form == "7z" else []
         ours = given.xml_bytes / alone(kind, form, repeats).seconds
-        rates = [f"{rate / 1e6:,.0f}" for rate in (plain, fed, decoder, ours)]
-        yield [name(kind, form, given), *rates, f"{ours / plain:.1f}x", f"{ours / decoder:.0%}"]
+        rates = [f"{rate / 1e6:,.0f}" for rate in (ours, plain, fed)]
+        shares = [f"{rate / 1e6:,.0f} ({ours / rate:.0%})" for rate in decoders]
+        yield [name(kind, form, given), *rates, f"{ours / plain:.1f}x", *[*shares, ""][:2]]
 
 
 def two_workers() -> Iterator[list[str]]:
@@ -130,8 +143,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     only = parser.parse_args().only
     require_data()
-    columns = ["mwxml loop", "mwxml on wnc's decoders", "decoder alone", "wnc harvest"]
-    header = ["input", *columns, "to the loop", "of the decoder"]
+    header = ["input", "wnc harvest", "mwxml loop", "mwxml on wnc's decoders", "wnc to the loop"]
+    header += ["wnc's decoder alone (harvest's share)", "libarchive alone (harvest's share)"]
     table("One worker, in MB of XML a second", header, one_worker(only))
     if "two" in only:
         table("Two workers, in seconds", ["input", "one", "two", "speed-up"], two_workers())

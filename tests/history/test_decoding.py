@@ -1,25 +1,61 @@
 import lzma
+from contextlib import suppress
 from pathlib import Path
 
 import py7zr
 import pytest
 
 from tests.histories import dump_xml, neutralized_page, pairs_in, sentence
+from wnc.history.decoding import BadDumpError, decode
+
+
+def packed(path, method, *members):
+    filters = [{"id": getattr(py7zr, f"FILTER_{name}")} for name in method.split()]
+    with py7zr.SevenZipFile(path, "w", filters=filters) as archive:
+        for number, content in enumerate(members):
+            archive.writestr(content, f"member{number}")
+    return path
 
 
 @pytest.mark.slow
 def test_a_7z_of_over_4_gib_is_read_to_its_end(build, tmp_path):
     """The file has 4,400 revisions of a megabyte each, then a page with one good edit."""
-    packed = Path(__file__).with_name("over-4-gib.xml.7z.xz").read_bytes()
-    (tmp_path / "a.7z").write_bytes(lzma.decompress(packed))
+    stored = Path(__file__).with_name("over-4-gib.xml.7z.xz").read_bytes()
+    (tmp_path / "a.7z").write_bytes(lzma.decompress(stored))
     assert "4,402  revisions read" in build(tmp_path / "a.7z").out
     assert pairs_in(build.out) == [[sentence(1, "wonderful"), sentence(1)]]
 
 
+@pytest.mark.parametrize("method", ["LZMA", "LZMA2", "BZIP2", "DEFLATE", "COPY", "X86 LZMA2"])
+def test_7z_methods_give_the_same_xml_in_any_chunks(method, tmp_path, monkeypatch):
+    monkeypatch.setattr("wnc.history.decoding.CHUNK_BYTES", 500)
+    xml = dump_xml([neutralized_page(n) for n in range(1, 80)])
+    path = packed(tmp_path / "a.7z", method, xml)
+    assert b"".join(chunk for chunk, _ in decode(path)) == xml
+
+
+@pytest.mark.parametrize(
+    ("method", "members", "message"),
+    [("LZMA2", 2, "holds 2 files"), ("LZMA2", 0, "holds 0 files"), ("PPMD", 1, "a method")],
+)
+def test_a_7z_that_is_no_dump_is_named(method, members, message, tmp_path):
+    with pytest.raises(BadDumpError, match=message):
+        list(decode(packed(tmp_path / "a.7z", method, *[b"<mediawiki>"] * members)))
+
+
+def test_a_7z_with_a_byte_changed_or_cut_is_refused_or_unharmed(tmp_path):
+    xml = dump_xml([neutralized_page(1)])
+    path = packed(tmp_path / "a.7z", "LZMA2", xml)
+    whole = path.read_bytes()
+    for at in range(6, len(whole), 5):
+        for damaged in whole[:at], whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :]:
+            path.write_bytes(damaged)
+            with suppress(BadDumpError):
+                assert b"".join(chunk for chunk, _ in decode(path)) == xml
+
+
 def test_a_7z_whose_text_fails_its_checksum_is_refused(build, tmp_path):
-    path = tmp_path / "día.7z"
-    with py7zr.SevenZipFile(path, "w", filters=[{"id": py7zr.FILTER_COPY}]) as archive:
-        archive.writestr(dump_xml([neutralized_page(1)]), "member")
+    path = packed(tmp_path / "día.7z", "COPY", dump_xml([neutralized_page(1)]))
     build(path, out=tmp_path / "whole")
     path.write_bytes(path.read_bytes().replace(b"wonderful", b"wondarful"))
     assert build(path, ok=False).err.splitlines()[1:] == [

@@ -1,7 +1,7 @@
 """Cuts a dump's XML into blocks of whole revisions, and indexes each without parsing it.
 
-MediaWiki escapes every "<" in text, so each one left begins a tag. One vectorised pass finds
-them, and the next eight bytes tell which tag it is.
+MediaWiki escapes every "<" in text, so each one left begins a tag. One pass finds them, and the
+next eight bytes tell which tag it is.
 """
 
 import re
@@ -21,7 +21,7 @@ OVERSIZED = b'<text oversized="">'
 SUMMARY_KEYWORDS = (b"pov", b"p.o.v", b"neutral", b"point of view", b"point-of-view")
 BASELINE_ONE_IN = 2048
 
-_END = b"</revision>"
+_OPENING, _END = ord("<"), b"</revision>"
 _START = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<mediawiki[\s>]", re.S
 )
@@ -95,12 +95,26 @@ def _without_oversized_text(xml: bytes) -> bytes:
     return xml[:text] + OVERSIZED + xml[-len(_END) :]
 
 
+def _tag_positions(xml: bytes, end: int) -> _Positions:
+    """Hopping from tag to tag is the faster way through long texts, and NumPy through the rest."""
+    found: list[int] = []
+    position, find = -1, xml.find
+    while len(found) <= 200 + (position >> 10):
+        for _ in range(100):
+            if (position := find(_OPENING, position + 1, end)) < 0:
+                return np.array(found, np.intp)
+            found.append(position)
+    rest = np.flatnonzero(np.frombuffer(xml, np.uint8)[position:end] == _OPENING)
+    rest += position
+    return np.concatenate([found[:-1], rest])
+
+
 class Block:
     """Some whole revisions. `page` is the page that was open before them."""
 
     def __init__(self, xml: bytes, page: bytes) -> None:
         self.xml, self._page_before = xml, page
-        self._tags = np.flatnonzero(np.frombuffer(xml, np.uint8, max(len(xml) - 7, 0)) == ord("<"))
+        self._tags = _tag_positions(xml, max(len(xml) - 7, 0))
         self._words = np.ndarray(max(len(xml) - 7, 0), "<u8", xml, strides=(1,))
         self._names = self._words[self._tags]
         self._opening = np.flatnonzero(self._names == _REVISION)

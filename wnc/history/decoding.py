@@ -1,20 +1,18 @@
 """A dump's XML as a stream of chunks, from the fastest decoder of each compression."""
 
-import logging
 import lzma
-import os
 from collections.abc import Callable, Iterator
-from functools import cache
 from gzip import BadGzipFile
-from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import indexed_bzip2
-from isal import igzip, igzip_lib
+from isal import igzip, igzip_lib, isal_zlib
 
-# Small enough to be still in the processor's cache when it is scanned.
-CHUNK_BYTES = 1 << 20
+# Large enough to hide the cost of a block, small enough to stay in the processor's cache.
+CHUNK_BYTES = 2 << 20
+# Once it has freed a block this large, glibc reuses the memory of chunks instead of remapping it.
+_HEAP_HINT_BYTES = 30 << 20
 
 _DECODER_ERRORS: tuple[Any, ...] = (
     igzip_lib.IsalError,
@@ -35,6 +33,7 @@ def decode(path: Path, threads: int = 1) -> _Decoded:
     """Each chunk, with the share of the file that is done. Only bz2 can use several threads."""
     with path.open("rb") as file:
         magic = file.read(6)
+    bytes(_HEAP_HINT_BYTES)
     try:
         if magic.startswith(b"7z\xbc\xaf"):
             yield from _seven_zip(path)
@@ -51,28 +50,44 @@ def _chunks(read: Callable[[int], bytes], done: Callable[[], float]) -> _Decoded
         yield chunk, done()
 
 
-@cache
-def _libarchive() -> Any:
-    """archi's wheel carries the C library, but its own reader stops short past 2 GiB."""
-    os.environ["LIBARCHIVE"] = import_module("archi").__file__ or ""
-    logging.getLogger("libarchive").setLevel(logging.ERROR)
-    return import_module("libarchive")
-
-
 def _seven_zip(path: Path) -> _Decoded:
-    libarchive = _libarchive()
+    """py7zr only reads the index: its own loop is several times slower, and hoards its input."""
+    with path.open("rb") as file:
+        member, decompressor, packed = _open_member(file)
+        left, checksum, hungry = member.uncompressed, 0, True
+        while left > 0:
+            data = file.read(min(packed, CHUNK_BYTES)) if hungry else b""
+            chunk = decompressor.decompress(data, min(left, CHUNK_BYTES))
+            if hungry and not (data or chunk):
+                raise EOFError("its data ends early")
+            packed, left, hungry = packed - len(data), left - len(chunk), len(chunk) < CHUNK_BYTES
+            checksum = isal_zlib.crc32(chunk, checksum)
+            yield chunk, 1 - left / member.uncompressed
+        if member.crc32 not in (None, checksum):
+            raise ValueError("its checksum is wrong")
+
+
+def _open_member(file: BinaryIO) -> tuple[Any, Any, int]:
+    """The archive's one file, its decompressor and its packed size. Seeks to its data."""
+    import py7zr
+
     try:
-        with path.open("rb") as file, libarchive.fd_reader(file.fileno(), "7zip") as archive:
-            for member in archive:
-                left = size = member.size
-                for chunk in member.get_blocks(CHUNK_BYTES):
-                    # libarchive only warns of a wrong checksum, by a block of the wrong length.
-                    if len(chunk) != min(left, CHUNK_BYTES):
-                        raise ValueError("its checksum is wrong")
-                    left -= len(chunk)
-                    yield chunk, 1 - left / size
-    except libarchive.ArchiveError as error:
-        raise ValueError(error.msg or "its index is missing") from error
+        archive: Any = py7zr.SevenZipFile(file)
+        members = [member for member in archive.files if not member.emptystream]
+        if len(members) != 1:
+            raise BadDumpError(f"holds {len(members)} files, and a dump is one: unpack it")
+        packing = archive.header.main_streams.packinfo
+        decompressor, *filters = members[0].folder.get_decompressor(packing.packsizes[0]).chain
+    except BadDumpError:
+        raise
+    except py7zr.PasswordRequired:
+        raise BadDumpError("is encrypted: unpack it") from None
+    except Exception as error:  # On a damaged index py7zr raises errors of any kind.
+        raise ValueError("its index cannot be read") from error
+    if filters or "PPMd" in archive.archiveinfo().method_names:
+        raise BadDumpError("is packed by a method that dumps do not use: unpack it")
+    file.seek(archive.afterheader + packing.packpos)
+    return members[0], decompressor, packing.packsizes[0]
 
 
 def _bzip2(path: Path, threads: int) -> _Decoded:
