@@ -30,7 +30,7 @@ DUCKDB_COPY = (
     "duckdb.sql(\"copy (from 'corpus/data/*/*.parquet') to 'copy.parquet' (compression zstd)\")"
 )
 READ_TABLE = (
-    "from wnc.tables import read_table\n"
+    "from wnc.tables.reading import read_table\n"
     "for row in read_table('corpus/a.csv', {'source': ['source'], 'target': ['target']}): pass"
 )
 READ_PANDAS = (

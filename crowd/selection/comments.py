@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from crowd.selection.reasons import CommentReason
 from wnc import storage
 from wnc.errors import WncError
-from wnc.tables import BadRow, Row, read_table
+from wnc.tables.reading import BadRow, Row, read_table
 
 TEXT_COLUMNS = (
     *("comment_text", "full_text", "text", "body", "selftext", "comment", "content", "tweet"),

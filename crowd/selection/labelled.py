@@ -9,7 +9,8 @@ from crowd.selection.comments import LANGUAGE_COLUMNS, TEXT_COLUMNS, in_language
 from crowd.selection.splits import Example
 from wnc.errors import WncError
 from wnc.progress import progress
-from wnc.tables import Row, plain_name, read_table
+from wnc.tables.files import plain_name
+from wnc.tables.reading import Row, read_table
 
 LABEL_COLUMNS = ("toxic", "target", "toxicity", "is_toxic", "label")
 _WORDS = {"true": 1, "yes": 1, "toxic": 1, "false": 0, "no": 0, "non-toxic": 0, "neutral": 0}

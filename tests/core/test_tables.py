@@ -13,7 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wnc.errors import WncError
-from wnc.tables import MAX_CELL_CHARACTERS, read_headerless, read_table, write_csv
+from wnc.tables.files import MAX_CELL_CHARACTERS
+from wnc.tables.reading import read_headerless, read_table
+from wnc.tables.writing import write_csv
 
 PAIR = {"source": ["source", "toxic_comment"], "target": ["target"]}
 TEXT = {"text": ["comment_text", "body", "text", "INPUT:*"]}

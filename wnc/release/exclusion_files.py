@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from wnc import tables
 from wnc.errors import WncError
-from wnc.tables import BadRow
+from wnc.tables.files import format_of
+from wnc.tables.reading import BadRow, read_table, whole_number
 
 _WORDS = {
     "rev_id": ("rev_id", "revision_id", "revision", "rev"),
@@ -32,7 +32,7 @@ class Request(NamedTuple):
 
 
 def read_requests(location: str) -> list[Request]:
-    is_table = tables.format_of(location) in (".csv", ".tsv", ".jsonl", ".parquet")
+    is_table = format_of(location) in (".csv", ".tsv", ".jsonl", ".parquet")
     requests = list(_from_table(location) if is_table else _from_lines(location))
     if not requests:
         raise WncError(f"{location} names nothing to exclude")
@@ -40,7 +40,7 @@ def read_requests(location: str) -> list[Request]:
 
 
 def _from_lines(location: str) -> Iterator[Request]:
-    for row in tables.read_table(location, {"line": []}):
+    for row in read_table(location, {"line": []}):
         line = re.sub(r"(^|\s)#.*", "", row.values["line"]).strip()
         if line.startswith(("http://", "https://")):
             yield Request(row.where, [_in_url(row.where, line)])
@@ -53,7 +53,7 @@ def _from_lines(location: str) -> Iterator[Request]:
 
 
 def _from_table(location: str) -> Iterator[Request]:
-    for row in tables.read_table(location, {}, _WORDS):
+    for row in read_table(location, {}, _WORDS):
         # The narrowest counts: a row copied from an export also names its revision and page.
         filled = [c for c in ("id", "rev_id", "page_id", "title") if row.values.get(c, "").strip()]
         if not filled:
@@ -96,4 +96,4 @@ def _target(where: str, column: str, text: str) -> Target:
         # As MediaWiki spells a title.
         title = " ".join(unicodedata.normalize("NFC", text).replace("_", " ").split())
         return "title", title[:1].upper() + title[1:]
-    return column, tables.whole_number(where, column, text)
+    return column, whole_number(where, column, text)

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from wnc import storage, tables
+from wnc import storage
 from wnc.corpus.reader import Corpus
 from wnc.corpus.schema import BIASED_FULL, SPLITS
 from wnc.errors import WncError
 from wnc.release import original
 from wnc.release.word_pieces import WordPieces
+from wnc.tables.files import plain_name
+from wnc.tables.writing import write_csv
 
 _ROWS_AT_ONCE = 2_000
 _as_json = json.JSONEncoder(ensure_ascii=False, default=datetime.isoformat).encode
@@ -47,7 +49,7 @@ def export_corpus(
         if file_format == "csv":
             header = [*corpus.schema(part.subset).names, "subset", "split"]
             cells = (map(_csv_cell, row.values()) for rows in batches for row in rows)
-            tables.write_csv(part.location, header, cells)
+            write_csv(part.location, header, cells)
             continue
         with storage.atomic_write(part.location) as file:
             for rows in batches:
@@ -74,7 +76,7 @@ def _plan(
             for each in splits
         ]
     name = path.rpartition("/")[2]
-    if tables.plain_name(name) != name.lower():
+    if plain_name(name) != name.lower():
         raise WncError(f"{out}: export writes plain text, so leave off the last suffix")
     # A file called biased.word.test must not hold the training rows.
     for named in corpus.subsets:

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from wnc import tables
 from wnc.corpus.schema import BIASED_FULL, DETOX, NEUTRAL
 from wnc.errors import WncError
 from wnc.release import original
-from wnc.tables import BadRow
+from wnc.tables.files import plain_name
+from wnc.tables.reading import BadRow, MissingColumn, Row, read_table, whole_number
 
 MAX_TEXT_CHARACTERS = 10_000
 _BAD_ROWS_SHOWN = 5
@@ -53,7 +53,7 @@ class Contents:
 
 def read_file(location: str, options: Options) -> Contents:
     contents = Contents()
-    if "revision_topics" in tables.plain_name(location):
+    if "revision_topics" in plain_name(location):
         _read_topics(location, contents)
     else:
         _read_pairs(location, options, contents)
@@ -88,7 +88,7 @@ def _records(
 ) -> Iterator[tuple[str, dict[str, str]]]:
     try:
         yield from _table_records(location, options, contents)
-    except tables.MissingColumn:
+    except MissingColumn:
         if not (delimiter := original.delimiter_of(location)):
             raise
         yield from _original_records(location, delimiter, contents)
@@ -122,7 +122,7 @@ def _table_records(
     names = ["subset", "split", *_ORIGIN_COLUMNS, *([] if target else _FURTHER_TARGETS)]
     optional = {name: [name] for name in names}
     named = original.subset_in_name(location)
-    for row in tables.read_table(location, required, optional, contents.reject):
+    for row in read_table(location, required, optional, contents.reject):
         if original.split_named(row.values.get("subset", "")):  # As some datasets call a split.
             row.values.setdefault("split", row.values.pop("subset"))
         if "toxic" in row.header[row.columns["source"]].lower():
@@ -152,9 +152,7 @@ def _origin(where: str, values: Mapping[str, str]) -> dict[str, Any]:
     if not values.get("rev_id", "").strip():
         return {}
     return {
-        name: tables.whole_number(where, name, values[name])
-        if name in _ID_COLUMNS
-        else values[name]
+        name: whole_number(where, name, values[name]) if name in _ID_COLUMNS else values[name]
         for name in _ORIGIN_COLUMNS
         if values.get(name, "").strip()
     }
@@ -162,15 +160,15 @@ def _origin(where: str, values: Mapping[str, str]) -> dict[str, Any]:
 
 def _read_topics(location: str, contents: Contents) -> None:
     """A revision id, then a probability for each topic that the header names, or topics' names."""
-    for row in tables.read_table(location, {"revision id": ["*"]}, None, contents.reject):
+    for row in read_table(location, {"revision id": ["*"]}, None, contents.reject):
         try:
-            rev_id = tables.whole_number(row.where, "revision id", row.cells[0])
+            rev_id = whole_number(row.where, "revision id", row.cells[0])
             contents.topics.setdefault(str(rev_id), []).extend(_likely_topics(row))
         except BadRow as error:
             contents.reject(error)
 
 
-def _likely_topics(row: tables.Row) -> list[str]:
+def _likely_topics(row: Row) -> list[str]:
     cells = [
         (n, c.strip()) for n, c in zip(row.header[1:], row.cells[1:], strict=True) if c.strip()
     ]

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import dropwhile, islice
 
-from wnc import tables
 from wnc.corpus.schema import BIASED_FULL, BIASED_MULTI, BIASED_WORD, NEUTRAL
 from wnc.errors import WncError
+from wnc.tables.files import plain_name
+from wnc.tables.reading import read_headerless
 
 DIFF_URL = "https://en.wikipedia.org/w/index.php?diff={}"
 # An export puts this in the first column where a row has no revision.
@@ -36,7 +37,7 @@ def file_name(subset: str, split: str) -> str:
 
 def subset_in_name(location: str) -> str | None:
     """The subset of `biased.word.test` and its kin. `unbiased` is an older name of `neutral`."""
-    name = re.sub(r"[-_ ]", ".", tables.plain_name(location)).replace("unbiased", NEUTRAL)
+    name = re.sub(r"[-_ ]", ".", plain_name(location)).replace("unbiased", NEUTRAL)
     return next((s for s, stem in _STEMS.items() if f"{name}.".startswith(f"{stem}.")), None)
 
 
@@ -45,7 +46,7 @@ def split_named(word: str) -> str | None:
 
 
 def split_in_name(location: str) -> str | None:
-    named = {split_named(word) for word in re.findall("[a-z]+", tables.plain_name(location))}
+    named = {split_named(word) for word in re.findall("[a-z]+", plain_name(location))}
     named.discard(None)
     if len(named) > 1:
         raise WncError(f"the name of {location} has several splits in it: pass --split")
@@ -65,7 +66,7 @@ def delimiter_of(location: str) -> str | None:
 
 
 def rows(location: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    for line, cells in dropwhile(_is_title, tables.read_headerless(location, delimiter)):
+    for line, cells in dropwhile(_is_title, read_headerless(location, delimiter)):
         while len(cells) > 5 and not cells[-1].strip():
             cells.pop()
         yield line, cells

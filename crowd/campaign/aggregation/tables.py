@@ -16,7 +16,9 @@ import pyarrow.parquet as pq
 from crowd.campaign.aggregation.dawid_skene import Codes, dawid_skene
 from wnc import storage
 from wnc.errors import WncError
-from wnc.tables import BadRow, Row, format_of, read_table, write_csv
+from wnc.tables.files import format_of
+from wnc.tables.reading import BadRow, Row, read_table
+from wnc.tables.writing import write_csv
 
 MAX_LABELS = 100
 _COLUMNS = {

@@ -16,7 +16,7 @@ from crowd.campaign.store.review import Review
 from crowd.campaign.tasks import CANNOT, MEANING, REWRITE
 from wnc.corpus.edits import WORD, words
 from wnc.corpus.identity import sentence_key, split_of
-from wnc.tables import read_table
+from wnc.tables.reading import read_table
 
 _TEXT_COLUMNS = ["text", "sentence", "source", "toxic_comment", "comment_text", "INPUT:*", "toxic"]
 _EXAMPLES = 8

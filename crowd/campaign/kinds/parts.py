@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from crowd.campaign.tasks import MAX_CHARACTERS, clean
 from wnc.errors import WncError
-from wnc.tables import BadRow, Row
+from wnc.tables.reading import BadRow, Row
 
 T = TypeVar("T")
 

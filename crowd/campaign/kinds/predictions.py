@@ -10,7 +10,8 @@ from sacrebleu import BLEU
 from crowd.campaign.kinds.parts import Intake, Request, sentence
 from wnc import storage
 from wnc.errors import WncError
-from wnc.tables import BadRow, plain_name, read_table
+from wnc.tables.files import plain_name
+from wnc.tables.reading import BadRow, read_table
 
 TARGET = "target copy"
 _SAMPLE = 200

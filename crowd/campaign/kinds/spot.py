@@ -15,7 +15,7 @@ from wnc import storage
 from wnc.corpus.edits import WORD, find_edits
 from wnc.corpus.reader import MANIFEST, Corpus
 from wnc.corpus.schema import BIASED_WORD
-from wnc.tables import read_table
+from wnc.tables.reading import read_table
 
 _SAMPLE = 1000
 

@@ -7,7 +7,7 @@ from crowd.campaign.store.folder import MATERIALS, Campaign
 from crowd.campaign.tasks import Task, clean
 from wnc.corpus.identity import row_id
 from wnc.errors import WncError
-from wnc.tables import BadRow, read_table
+from wnc.tables.reading import BadRow, read_table
 
 _ROLES = ("training", "control")
 

@@ -8,7 +8,7 @@ from crowd.campaign import money
 from crowd.campaign.store.folder import Campaign
 from wnc import storage
 from wnc.errors import WncError
-from wnc.tables import write_csv
+from wnc.tables.writing import write_csv
 
 FOLDER = "payments"
 

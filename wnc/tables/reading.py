@@ -1,50 +1,24 @@
-"""Users' tables: the one streaming reader, and the one CSV writer that spreadsheets can trust."""
+"""The one streaming reader of users' tables."""
 
-import bz2
 import csv
-import gzip
-import io
 import json
-import lzma
 import re
-import sys
-import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import chain, islice
-from pathlib import PurePosixPath
 from typing import IO, Any, NamedTuple
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wnc import storage
 from wnc.errors import WncError
+from wnc.tables.files import MAX_CELL_CHARACTERS, SURROGATE, format_of, lines_of, opened
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-MAX_CELL_CHARACTERS = 1 << 24
 _HEADER_WITHIN_LINES = 20
 _SAMPLE_CHARACTERS = 1 << 20
-# Reddit's dumps are written with the largest window.
-_ZSTD_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
-_DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zst": partial(zstd.open, options=_ZSTD_WINDOW),
-}
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _TSV_CELL = re.compile(r'"((?:[^"]++|"")*+)"(?=[\t\r\n]|\Z)|([^\t\r\n]+)')
-_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@＝＋－＠]")
 
 # For each role, the column names that may fill it, best first; `*` stands for anything.
 Candidates = Mapping[str, Sequence[str]]
@@ -93,27 +67,16 @@ def read_table(
     JSON. Where one role is required, each line of a plain text file fills it.
     """
     reader = _Reader(location, required, optional or {}, on_bad_row)
-    with _opened(location) as (file, suffix):
+    with opened(location) as (file, suffix):
         yield from reader.parquet(file) if suffix == ".parquet" else reader.text(file, suffix)
 
 
 def read_headerless(location: str, delimiter: str = "\t") -> Iterator[tuple[int, list[str]]]:
     """The line number and cells of each non-empty row."""
-    with _opened(location) as (file, _):
-        head, lines = _peek(_lines(location, file))
+    with opened(location) as (file, _):
+        head, lines = _peek(lines_of(location, file))
         quoting = _quoting("".join(head), delimiter)
         yield from _records(location, lines, 0, delimiter=delimiter, quoting=quoting)
-
-
-def write_csv(location: str, header: Sequence[str] | None, rows: Iterable[Iterable[Any]]) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    with storage.atomic_write(location) as file:
-        text = io.TextIOWrapper(file, encoding="utf-8", newline="")
-        csv.writer(text).writerows(
-            ["'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
-            for row in chain([header] if header else [], rows)
-        )
-        text.detach()
 
 
 def whole_number(where: str, name: str, text: str) -> int:
@@ -121,49 +84,6 @@ def whole_number(where: str, name: str, text: str) -> int:
     if not digits.isdecimal() or len(digits) > 18:
         raise BadRow(where, f"the {name} '{text[:30]}' is not a whole number")
     return int(digits)
-
-
-def plain_name(location: str) -> str:
-    """The file's name in lower case, without the suffix of its compression."""
-    path = PurePosixPath(location.lower())
-    return path.stem if path.suffix in (*_DECOMPRESSORS, ".zip") else path.name
-
-
-def format_of(location: str) -> str:
-    return PurePosixPath(plain_name(location)).suffix
-
-
-@contextmanager
-def _opened(location: str) -> Iterator[tuple[IO[bytes], str]]:
-    packing, suffix = PurePosixPath(location.lower()).suffix, format_of(location)
-    if suffix in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise WncError(f"{location} is a workbook: save its sheet as 'CSV UTF-8'")
-    try:
-        with ExitStack() as stack:
-            file = stack.enter_context(storage.open_read(location))
-            if packing == ".zip":
-                archive = stack.enter_context(zipfile.ZipFile(file))
-                names = [n for n in archive.namelist() if not re.search(r"/$|^__MACOSX/", n)]
-                if len(names) != 1:
-                    raise WncError(f"{location} holds {len(names)} files, not one: unpack it")
-                file, suffix = stack.enter_context(archive.open(names[0])), format_of(names[0])
-            elif packing in _DECOMPRESSORS:
-                file = stack.enter_context(_DECOMPRESSORS[packing](file))
-            yield file, suffix
-    except (*_DAMAGE, pa.ArrowException) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise WncError(f"cannot read {location}: {reason}") from error
-
-
-def _lines(location: str, file: IO[bytes]) -> Iterator[str]:
-    # Escaped bytes let the error name its line.
-    text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="surrogateescape", newline="")
-    for number, line in enumerate(iter(partial(text.readline, MAX_CELL_CHARACTERS), ""), 1):
-        if not line.isascii() and _SURROGATE.search(line):
-            raise WncError(f"{location}, line {number}: not UTF-8 text; save the file as UTF-8")
-        if len(line) == MAX_CELL_CHARACTERS:
-            raise WncError(f"{location}, line {number}: over {len(line):,} characters long")
-        yield line
 
 
 def _peek(lines: Iterator[str]) -> tuple[list[str], Iterator[str]]:
@@ -272,7 +192,7 @@ class _Reader:
                 yield self.row(number, header, cells, found)
 
     def text(self, file: IO[bytes], suffix: str) -> Iterator[Row]:
-        head, lines = _peek(_lines(self.location, file))
+        head, lines = _peek(lines_of(self.location, file))
         first = next((line.strip() for line in head if line.strip()), None)
         if first is None:
             raise WncError(f"{self.location} is empty")
@@ -351,7 +271,7 @@ class _Reader:
             row = self.row(number, header, [_as_text(value) for value in record.values()], found)
             if problem := self.lacking(header, found):
                 self.reject(number, problem)
-            elif "\\u" in line and any(map(_SURROGATE.search, row.values.values())):
+            elif "\\u" in line and any(map(SURROGATE.search, row.values.values())):
                 self.reject(number, "a \\u escape is half of a character")
             else:
                 yield row
