@@ -12,8 +12,9 @@ from wnc.corpus.identity import sentence_key
 
 MAX_CHARACTERS = 1000
 REWRITTEN, CANNOT = "rewritten", "cannot"
-# Control characters, and the invisible ones that could make a copy look like a change.
+# Colour codes, control characters, and invisible ones that could make a copy look like a change.
 _INVISIBLE = re.compile(
+    r"\x1b\[[\d;]*m|"
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
 )
 

@@ -71,8 +71,9 @@ def test_labels_keep_their_spelling_and_may_be_many(aggregate):
 
 
 def test_a_worker_counts_once_an_item(aggregate):
-    text = "item,worker,label\n" + "1,a,no\n" * 5 + "1,b,yes\n1,c,YES\n"
+    text = "item,worker,label\n" + "1,zo\u00eb,no\n1,zoe\u0308,no\n" * 3 + "1,b,yes\n1,c,YES\n"
     assert aggregate(text) == {"1": "yes"}
+    assert aggregate(text.replace("1,", "é,") + "e\u0301,d,yes\n") == {"é": "yes"}
 
 
 def test_a_toloka_export_loses_its_controls_and_rejected_work(aggregate):

@@ -30,7 +30,7 @@ def init(wnc_cli, tmp_path):
 
 
 def test_init_keeps_each_sentence_once_with_its_settings(init, tmp_path):
-    text = 'text,origin\n"You  fool,\nstop.",a\nYOU FOOL STOP,b\n,b\nBad idiot,b\n'
+    text = 'text,origin\n"You  fool,\nstop.",a\nYOU FOOL STOP,b\n,b\n\x1b[32mBad idiot,b\n'
     options = ["--wage", 9, "--set", "meaning.max_answers=7", "--set", "completion_code=007"]
     assert "Left out 2" in init(text, *options).out
     with Campaign(tmp_path / "c") as campaign:
@@ -50,6 +50,7 @@ def test_init_keeps_each_sentence_once_with_its_settings(init, tmp_path):
     [
         ("id,score\n1,2\n", [], "no text column"),
         ("text\n", [], "nothing there"),
+        ("id,toxic\na,1\nb,0\n", [], "nothing there"),
         ("text\n" + "x" * 2000, [], "line 2: over 1,000 characters"),
         ("text\nYou fool\n", ["--budget", "-1"], "budget: Input should be greater"),
         ("text\nYou fool\n", ["--wage", "nan"], "wage:"),

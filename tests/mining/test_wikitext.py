@@ -133,6 +133,12 @@ def test_unclosed_markup_is_refused_before_parsing(opening):
     assert dropped.value.reason == Reason.TANGLED_MARKUP
 
 
+def test_a_flood_of_lines_is_refused():
+    with pytest.raises(Dropped) as dropped:
+        find_pairs("A fine day.", "A day." + "\n" * 200_000, Settings())
+    assert dropped.value.reason == Reason.TOO_LARGE
+
+
 PIECES = [
     "{{", "}}", "[[", "]]", "|", "{|", "|}", "<ref>", "</ref>", "<!--", "-->", "''", "\n", "=",
     "File:", "convert", "as of", "Word ", ". ", "&#0;", "&#xD800;", "[http://a ", "]", "*", " ",

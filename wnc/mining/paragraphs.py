@@ -18,6 +18,7 @@ HOLE = "\x03"
 BREAK = ""
 
 _MAX_MARKS = 100_000
+_MAX_LINES = 100_000
 _MAX_UNCLOSED_TABLES = 50
 _FORMULAS = ("math", "chem", "ce", "hiero", "score")
 _BLOCKS = (
@@ -47,6 +48,8 @@ _LINE_OF_MARKUP = re.compile(r"(?:\s|\{\{[^{}]*\}\}|\[\[:?[\w -]+:[^\[\]]*\]\]|_
 def paragraphs(wikitext: str) -> list[str]:
     """The wikitext of each paragraph and list item, with `BREAK` where something else stands."""
     text = _without_blocks(_without_opaque(wikitext.replace("\r\n", "\n")))
+    if text.count("\n") > _MAX_LINES:
+        raise Dropped(Reason.TOO_LARGE)
     found: list[str] = []
     lines: list[str] = []
     appendix_level = 0

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 from itertools import islice
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -66,7 +67,7 @@ def _answers(
     columns = _COLUMNS | ({"label": [label_column]} if label_column else {})
     for row in read_table(location, columns, {"status": ["ASSIGNMENT:status"]}):
         inputs, outputs, golden = _toloka_columns(tuple(row.header))
-        item, worker, label = (row.values[role].strip() for role in _COLUMNS)
+        item, worker, label = (normalize("NFC", row.values[role].strip()) for role in _COLUMNS)
         if len(outputs) > 1 and not label_column:
             names = ", ".join(row.header[i] for i in outputs)
             raise WncError(f"{location} has several answers a row ({names}): choose with --label")

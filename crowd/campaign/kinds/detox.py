@@ -14,7 +14,7 @@ from crowd.campaign.store.folder import Campaign
 from crowd.campaign.store.items import votes_on, work_items
 from crowd.campaign.store.review import Review
 from crowd.campaign.tasks import CANNOT, MEANING, REWRITE
-from wnc.corpus.edits import WORD, words
+from wnc.corpus.edits import words
 from wnc.corpus.identity import sentence_key, split_of
 from wnc.tables.reading import read_table
 
@@ -27,11 +27,12 @@ def read_input(request: Request) -> Intake:
     rows = 0
     for row in read_table(request.only_input, {"text": _TEXT_COLUMNS}, {"origin": ["origin"]}):
         rows += 1
-        if WORD.search(text := sentence(row, "text")):
+        # ParaDetox has its sentences under `toxic`, where Jigsaw has a number.
+        if any(map(str.isalpha, text := sentence(row, "text"))):
             content = {"source": text, "origin": sentence(row, "origin") or "unknown"}
             sentences.setdefault(sentence_key(text), content)
     items = list(sentences.values())
-    notes = [f"Left out {rows - len(items):,} empty or repeated rows."] * (rows > len(items))
+    notes = [f"Left out {rows - len(items):,} wordless or repeated rows."] * (rows > len(items))
     return Intake(request.draw(items, len(items)), notes=notes)
 
 
