@@ -133,6 +133,22 @@ def test_unclosed_markup_is_refused_before_parsing(opening):
     assert dropped.value.reason == Reason.TANGLED_MARKUP
 
 
+@pytest.mark.parametrize(
+    ("wikitext", "sentences"),
+    [
+        ("Jo ({{IPAc-en|a}} {{respell|b}}; born 1950) sings.", [("Jo (born 1950) sings.", 0)]),
+        ("Nice ({{IPA-fr|nis}}) is a city.", [("Nice is a city.", 0)]),
+        ("It is said {{IPA|nis}} there.", [("It is said there.", 1)]),
+        ("Nice ({{IPA|nis}} in French) is big.", [("Nice ( in French) is big.", 1)]),
+        ("It is 10<sup>−3</sup> high.", [("It is 10⁻³ high.", 0)]),
+        ("Dr. Who left.", [("Dr. Who left.", 0)]),
+        ('He said "no."[sic] It ended.', [('He said "no."[sic]', 0), ("It ended.", 0)]),
+    ],
+)
+def test_guides_powers_and_editorial_marks(wikitext, sentences):
+    assert [(s.text, s.holes) for s in read_paragraph(wikitext)] == sentences
+
+
 def test_a_flood_of_lines_is_refused():
     with pytest.raises(Dropped) as dropped:
         find_pairs("A fine day.", "A day." + "\n" * 200_000, Settings())

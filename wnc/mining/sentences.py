@@ -2,7 +2,7 @@
 
 import re
 
-_BREAK = re.compile(r"(?<![.!?…])([.!?…]++)([\"'”’»)\]]*+)\s+")
+_BREAK = re.compile(r"(?<![.!?…])([.!?…]++)([\"'”’»)\]]*+(?: ?\[sic\])?)\s+")
 _QUOTATION_CHARS = 1000
 _LAST_WORD = re.compile(r"[\w.]*\Z")
 _NEXT_WORD = re.compile(r"[\"'“‘«(\[]*(\w*)(\.?)")
@@ -15,11 +15,11 @@ def _set(names: str) -> frozenset[str]:
 
 
 _NEVER_LAST = _set(
-    "mr mrs ms messrs mme mlle prof rev fr hon pres gov sen rep gen col maj capt lt sgt cpl pvt "
+    "dr mr mrs ms messrs mme mlle prof rev fr hon pres gov sen rep gen col maj capt lt sgt cpl pvt "
     "adm cmdr brig msgr mt e.g i.e eg ie cf viz v vs a.k.a aka approx esp incl lit trans"
 )
 _SOMETIMES_LAST = _set(
-    "dr st jr sr esq inc ltd co corp bros etc al ed eds ft ave blvd rd dept univ assn ste "
+    "st jr sr esq inc ltd co corp bros etc al ed eds ft ave blvd rd dept univ assn ste "
     "calif mass fla penn conn"
 )
 _BEFORE_NUMBERS = _set(

@@ -17,6 +17,9 @@ _CITATIONS = _names(
     r"sfn\w*, harv(?:nb|p|col\w*)?, harvard citation.*, cite\b.*, citation,"
     r"ref(?: ?(?:label|harv\w*|num))?, r, refn, efn(?:-\w+)?, fn, note, #tag:ref"
 )
+# Stands for a guide to pronunciation, which is no part of the prose where it opens a bracket.
+PRONUNCIATION = "\x06"
+_PRONUNCIATIONS = _names(r"ipac?(?:-\w+)?, respell, pron-en, pronounced, pronunciation, audio")
 _SILENT = _names(
     r"fact, facts, cn, citeneeded, .*\bneeded, needs? .*, .*[ -]inline, .*[ -]section, .*-stub,"
     r"stub, who\??, whom\??, by whom\??, according to whom, when\??, where\??, which\??,"
@@ -152,4 +155,6 @@ def render_template(name: str, arguments: Callable[[], Arguments]) -> str:
                 return HOLE
     if _SILENT.fullmatch(function):
         return ""
+    if _PRONUNCIATIONS.fullmatch(name):
+        return PRONUNCIATION
     return REFERENCE if _CITATIONS.fullmatch(name) else HOLE

@@ -11,7 +11,7 @@ from mwparserfromhell import nodes
 from wnc.mining.paragraphs import HOLE, LINK, REFERENCE
 from wnc.mining.reasons import Dropped, Reason
 from wnc.mining.sentences import OPENERS, split_sentences
-from wnc.mining.templates import render_template
+from wnc.mining.templates import PRONUNCIATION, render_template
 
 # The parser backtracks over the rest of the paragraph for each opening that never closes.
 MAX_UNCLOSED = 12
@@ -50,6 +50,9 @@ _TIDYING = [
 # Stands for a template without text, until the space before it has been judged.
 _NOTHING = "\x05"
 _SPACE_BEFORE_TAG = re.compile(f" ?{_NOTHING}++(?=[,.;:!?)])|{_NOTHING}")
+_OPENING_GUIDE = re.compile(
+    rf" ?\({PRONUNCIATION}(?:[ ,;{REFERENCE}]*+{PRONUNCIATION})*+[ {REFERENCE}]*+(?:(\))|[,;] *)"
+)
 
 
 class Sentence(NamedTuple):
@@ -65,9 +68,11 @@ def read_paragraph(wikitext: str) -> list[Sentence]:
     text = _SIMPLE_LINK.sub(lambda link: _link(link[1], link[2]), text)
     if _NEEDS_PARSER.search(text):
         _refuse_tangles(text)
-        text = _SPACE_BEFORE_TAG.sub(
-            "", _render(mwparserfromhell.parse(text, skip_style_tags=True))
-        )
+        text = _render(mwparserfromhell.parse(text, skip_style_tags=True))
+        text = _SPACE_BEFORE_TAG.sub("", text)
+        if PRONUNCIATION in text:
+            text = _OPENING_GUIDE.sub(lambda guide: "" if guide[1] else " (", text)
+            text = text.replace(PRONUNCIATION, HOLE)
     text = _TYPED_FOOTNOTE.sub(REFERENCE, _INVISIBLE.sub("", text))
     return [
         sentence
@@ -157,8 +162,8 @@ def _tag(node: Any) -> str:
         return _PARAGRAPH_END + content + _PARAGRAPH_END
     if name == "sup" and re.fullmatch(rf"[\[\]\d, {REFERENCE}]*[\]{REFERENCE}]", content):
         return REFERENCE
-    if name == "sup" and content.isdigit():
-        return content.translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    if name == "sup" and content.lstrip("-−").isdigit():
+        return content.translate(str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻"))
     return content
 
 
