@@ -1,4 +1,4 @@
-"""Report, release, verify and diff on a million made-up rows of Wikipedia's size and shape.
+"""The commands that read a corpus, on made-up rows of Wikipedia's size and shape.
 
 The peers are DuckDB copying the same shards, the least that a release could do, and pandas.
 """
@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from benchmarks.measuring import measure
+from benchmarks.measuring import measure, table, wnc
 from wnc.corpus.edits import find_edits
 from wnc.corpus.identity import row_id
 from wnc.corpus.schema import BIASED_FULL, COLUMNS, SPLITS, schema_of
@@ -92,31 +92,50 @@ def write_corpus(folder: Path, rows: int) -> None:
     pyarrow.csv.write_csv(corpus.load(BIASED_FULL, columns=["source", "target"]), folder / "a.csv")
 
 
-def row(label: str, command: list[str], folder: Path) -> None:
-    cost = measure([sys.executable, *command], folder)
-    print(f"| {label} | {cost.seconds:.1f} | {cost.peak_mb:,.0f} |", flush=True)
+def commands() -> dict[str, list[str]]:
+    lines = (
+        "report corpus",
+        "release corpus --version 1.0.0 --out out",
+        "release corpus --version 1.0.1 --out out --exclude takedown.txt",
+        "verify out/1.0.0",
+        "diff out/1.0.0 out/1.0.1",
+        "publish out/1.0.1 file://{folder}/published --waive-recheck",
+        "export corpus --format jsonl --out pairs.jsonl",
+    )
+    scripts = {
+        "`wnc.load`": "import wnc; wnc.load('corpus')",
+        "peer: DuckDB, copying the shards and no more": DUCKDB_COPY,
+        "wnc's table reader, every row of a CSV": READ_TABLE,
+        "peer: pandas in chunks, the same rows": READ_PANDAS,
+    }
+    return {f"`wnc {line}`": wnc(*line.split()) for line in lines} | {
+        label: [sys.executable, "-c", script] for label, script in scripts.items()
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    options = parser.parse_args()
+    parser.add_argument("--rows", type=int, nargs="+", default=[BLOCK_ROWS, 1_000_000])
+    sizes = parser.parse_args().rows
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        write_corpus(folder / "corpus", options.rows)
-        (folder / "takedown.txt").write_text("".join(f"rev {n}\n" for n in range(1, 20_000, 20)))
-        print(f"| {options.rows:,} rows | seconds | peak MB |\n|---|--:|--:|")
-        row("wnc's table reader, every row of a CSV", ["-c", READ_TABLE], folder)
-        row("pandas in chunks, the same rows", ["-c", READ_PANDAS], folder)
-        row("DuckDB, copying the shards and no more", ["-c", DUCKDB_COPY], folder)
-        for command in (
-            "report corpus",
-            "release corpus --version 1.0.0 --out out",
-            "release corpus --version 1.0.1 --out out --exclude takedown.txt",
-            "verify out/1.0.0",
-            "diff out/1.0.0 out/1.0.1",
-        ):
-            row(f"`wnc {command}`", ["-m", "wnc", *command.split()], folder)
+        folders = [Path(scratch, str(rows)) for rows in sizes]
+        for folder, rows in zip(folders, sizes, strict=True):
+            write_corpus(folder / "corpus", rows)
+            takedown = "".join(f"rev {n}\n" for n in range(1, 20_000, 20))
+            (folder / "takedown.txt").write_text(takedown)
+
+        def cell(command: list[str], folder: Path) -> str:
+            cost = measure([part.format(folder=folder) for part in command], folder)
+            return f"{cost.seconds:.1f} s, {cost.peak_mb:,.0f} MB"
+
+        table(
+            "Time and peak memory",
+            ["command", *(f"{rows:,} rows" for rows in sizes)],
+            (
+                [name, *(cell(run, folder) for folder in folders)]
+                for name, run in commands().items()
+            ),
+        )
 
 
 if __name__ == "__main__":

@@ -1,0 +1,83 @@
+"""The commands that no other benchmark times, each on a small input and on a large one."""
+
+import argparse
+import csv
+import random
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow.parquet as pq
+
+from benchmarks.measuring import DATA, measure, require_data, table, wnc
+
+
+def real_pairs(count: int) -> list[tuple[str, str]]:
+    rows = pq.read_table(DATA / "wnc/pairs-train.parquet").to_pylist()
+    return [(row["source"], row["target"]) for row in rows if len(row["source"]) < 500][:count]
+
+
+def write_csv(path: Path, header: str, rows: list[tuple[object, ...]]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header.split(), *rows])
+
+
+def pairs(folder: Path, size: int) -> list[str]:
+    write_csv(folder / "pairs.csv", "source target", real_pairs(size))
+    return [
+        "import pairs.csv --out corpus",
+        "export corpus --format wnc-tsv --out WNC/",
+        "train logistic-words --corpus corpus --out model",
+        "evaluate model --corpus corpus",
+    ]
+
+
+def sentences(folder: Path, size: int) -> list[str]:
+    write_csv(folder / "sentences.csv", "text target", real_pairs(size))
+    return [
+        "crowd init sentences.csv --out campaign",
+        f"crowd simulate campaign --workers {max(20, size // 6)} --out played",
+        "crowd status played",
+        "crowd export played",
+    ]
+
+
+def answers(folder: Path, size: int) -> list[str]:
+    dice = random.Random(0)
+    rows = [
+        (n // 5, dice.randrange(size // 100), int((n // 5 % 2 == 0) == (dice.random() < 0.8)))
+        for n in range(size)
+    ]
+    write_csv(folder / "answers.csv", "item worker label", rows)
+    return ["crowd aggregate answers.csv --out labels.csv"]
+
+
+GROUPS: dict[Callable[[Path, int], list[str]], tuple[int, int]] = {
+    pairs: (1000, 30_000),
+    sentences: (120, 12_000),
+    answers: (10_000, 1_000_000),
+}
+
+
+def timings(prepare: Callable[[Path, int], list[str]]) -> Iterator[list[str]]:
+    with TemporaryDirectory() as small, TemporaryDirectory() as large:
+        folders = [Path(small), Path(large)]
+        for lines in zip(*map(prepare, folders, GROUPS[prepare]), strict=True):
+            costs = map(measure, [wnc(*line.split()) for line in lines], folders)
+            yield [f"`wnc {lines[1]}`", *(f"{c.seconds:.1f} s, {c.peak_mb:,.0f} MB" for c in costs)]
+
+
+def main() -> None:
+    names = [group.__name__ for group in GROUPS]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=names, default=names)
+    only = parser.parse_args().only
+    require_data()
+    for group, sizes in GROUPS.items():
+        if group.__name__ in only:
+            header = ["command", *(f"{size:,} {group.__name__}" for size in sizes)]
+            table("Time and peak memory", header, timings(group))
+
+
+if __name__ == "__main__":
+    main()
