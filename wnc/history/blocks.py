@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from wnc.history.decoding import BadDumpError
@@ -154,15 +153,10 @@ class Block:
 
     def tagged(self) -> set[int]:
         """The revisions whose summary has a keyword."""
-        comments = np.flatnonzero(self._names == _COMMENT)
-        # Seen as an Arrow array of tag-to-tag strings, the summaries are gathered in one call.
-        offsets = pa.py_buffer(np.append(self._tags, len(self.xml)))
-        buffers = [None, offsets, pa.py_buffer(self.xml)]
-        summaries = pa.Array.from_buffers(pa.large_binary(), len(self._tags), buffers).take(
-            comments
-        )
-        _, starts, content = summaries.buffers()
-        text = content.to_pybytes().lower()
+        comments = np.flatnonzero(self._names[:-1] == _COMMENT)
+        starts, ends = self._tags[comments], self._tags[comments + 1]
+        spans = map(slice, starts.tolist(), ends.tolist())
+        text = b"".join(map(self.xml.__getitem__, spans)).lower()
         hits = []
         for keyword in SUMMARY_KEYWORDS:
             position = -1
@@ -170,11 +164,7 @@ class Block:
                 hits.append(position)
         if not hits:
             return set()
-        found = self._tags[
-            comments[
-                np.searchsorted(np.frombuffer(starts, np.int64, len(comments)), hits, "right") - 1
-            ]
-        ]
+        found = starts[np.searchsorted(np.cumsum(ends - starts), hits, "right")]
         owners = np.searchsorted(self.starts, found) - 1
         # An upload has a comment too, outside every revision.
         return {
@@ -185,7 +175,7 @@ class Block:
         """One revision in `BASELINE_ONE_IN`, by a hash of the last eight digits of its id."""
         id_tags = np.minimum(self._opening + 2, len(self._tags) - 1)
         ends = self._tags[id_tags]
-        digits = np.clip(ends - self._tags[id_tags - 1] - len(b"<id>"), 1, 8)
+        digits = np.maximum(np.minimum(ends - self._tags[id_tags - 1] - len(b"<id>"), 8), 1)
         ids = self._words[ends - 8] >> (64 - 8 * digits).astype(np.uint64)
         mixed = ids * np.uint64(0x9E3779B97F4A7C15)
         mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)

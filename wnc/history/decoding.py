@@ -13,6 +13,8 @@ from isal import igzip, igzip_lib, isal_zlib
 CHUNK_BYTES = 2 << 20
 # Once it has freed a block this large, glibc reuses the memory of chunks instead of remapping it.
 _HEAP_HINT_BYTES = 30 << 20
+# More would outrun the one scanner.
+_MAX_BZIP2_THREADS = 16
 
 _DECODER_ERRORS: tuple[Any, ...] = (
     igzip_lib.IsalError,
@@ -92,7 +94,9 @@ def _open_member(file: BinaryIO) -> tuple[Any, Any, int]:
 
 def _bzip2(path: Path, threads: int) -> _Decoded:
     bits = 8 * path.stat().st_size
-    with indexed_bzip2.open(str(path), parallelization=threads) as file:
+    # A thread decodes only one block ahead, so spare ones keep the cores busy during a scan.
+    parallelization = min(2 * threads - 1, _MAX_BZIP2_THREADS)
+    with indexed_bzip2.open(str(path), parallelization=parallelization) as file:
         yield from _chunks(file.read, lambda: file.tell_compressed() / bits)
 
 
