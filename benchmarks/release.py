@@ -125,7 +125,7 @@ def main() -> None:
             (folder / "takedown.txt").write_text(takedown)
 
         def cell(command: list[str], folder: Path) -> str:
-            cost = measure([part.format(folder=folder) for part in command], folder)
+            cost = measure([part.replace("{folder}", str(folder)) for part in command], folder)
             return f"{cost.seconds:.1f} s, {cost.peak_mb:,.0f} MB"
 
         table(
