@@ -63,6 +63,12 @@ def assemble(aligned: pa.Table, scratch: Path, sizes: list[int]) -> Iterator[lis
         yield [f"{copies * len(aligned):,}", f"{cost.seconds:.1f}", f"{cost.peak_mb:,.0f}"]
 
 
+def explain(out: Path) -> list[str]:
+    corpus = Corpus(str(out))
+    cost = measure(wnc("explain", out, corpus.load("biased-full")["rev_id"][0]))
+    return [f"{corpus.manifest['counts']['revisions_tagged']:,}", f"{cost.seconds:.1f}"]
+
+
 def start_up(scratch: Path) -> Iterator[list[str]]:
     yield ["`wnc --help`", f"{min(measure(wnc('--help')).seconds for _ in range(5)):.2f}"]
     for label, source in ("--sample", "--sample"), ("../shared/data/history", DATA / "history"):
@@ -80,8 +86,11 @@ def main() -> None:
         scratch = Path(name)
         table("Small runs", ["command", "seconds"], start_up(scratch))
         aligned = pq.read_table(aligned_folder(str(scratch / "history")))
+        explained = [explain(scratch / "history")]
         header = ["workers", "tagged revisions", "seconds", "a second a core"]
         table("Refiltering a harvest", header, refilter(scratch / "history", options.repeats))
+        explained.append(explain(scratch / "history"))
+        table("`wnc explain`", ["tagged revisions", "seconds"], explained)
         table("Assemble", ["rows", "seconds", "peak MB"], assemble(aligned, scratch, options.rows))
 
 
