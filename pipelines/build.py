@@ -69,7 +69,7 @@ def build(request: Request, out: str, settings: Settings, runner: Runner) -> Cor
             settings,
             revisions_read=sum(summary["revisions"] for summary in summaries),
             inputs=[_described(each) for each in known],
-            site=_site(summaries, request),
+            site=_site(summaries),
         )
         write_report(out)
         resume.sweep(aligned_folder(out), [unit.key for unit in units])
@@ -120,7 +120,7 @@ def _described(known: Input) -> dict[str, Any]:
     return {"name": known.source.name, "size": known.source.size, "fingerprint": known.fingerprint}
 
 
-def _site(summaries: Sequence[dict[str, Any]], request: Request) -> dict[str, str | None] | None:
+def _site(summaries: Sequence[dict[str, Any]]) -> dict[str, str | None] | None:
     """The wiki, where all the sources come from one."""
     sites = sorted((s["site"]["base"], s["site"]["name"]) for s in summaries if s["site"]["base"])
     if len({host_of(base) for base, _ in sites}) != 1:

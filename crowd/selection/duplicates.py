@@ -3,14 +3,13 @@
 import hashlib
 import re
 import sqlite3
-import unicodedata
 
 import numpy as np
 from rapidfuzz import fuzz
 
+from wnc.corpus.identity import letters_and_digits
+
 MIN_SIMILARITY = 85
-_NOT_LETTERS = re.compile(r"[\W_]+")
-_ASCII_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 _STRETCHED = re.compile(r"(.)\1{2,}")
 _BANDS, _HASHES_PER_BAND, _SHINGLE_BYTES = 32, 4, 4
 _MULTIPLIERS = 1 | np.frombuffer(
@@ -20,11 +19,7 @@ _MULTIPLIERS = 1 | np.frombuffer(
 
 def letters_of(text: str) -> str:
     """What copies of a text share, whatever their case, spacing and punctuation."""
-    if text.isascii():
-        letters = text.lower().encode().translate(None, _ASCII_NOT_LETTERS).decode()
-    else:
-        letters = _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text).casefold())
-    return letters or text.strip()
+    return letters_and_digits(text) or text.strip()
 
 
 def digest(text: str) -> int:

@@ -16,14 +16,21 @@ def row_id(*parts: object) -> str:
     return _digest("\x1f".join(map(str, parts)), 10).hex()
 
 
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def letters_and_digits(text: str) -> str:
+    """What spellings of a text share that differ in case, spacing or punctuation."""
+    # The table is many times faster than the pattern, which only other scripts need.
+    letters = _folded(text).encode().translate(None, _ASCII_MARKS).decode()
+    return letters if letters.isascii() else _NOT_A_LETTER.sub("", letters)
+
+
 def sentence_key(sentence: str) -> int:
     """An int64 shared by spellings of a sentence that differ in case, spacing or punctuation."""
-    folded = unicodedata.normalize("NFKC", sentence).casefold()
-    # The table is many times faster than the pattern, which only other scripts need.
-    letters = folded.encode().translate(None, _ASCII_MARKS).decode()
-    if not letters.isascii():
-        letters = _NOT_A_LETTER.sub("", letters)
-    return int.from_bytes(_digest(letters or folded, 8), signed=True)
+    letters = letters_and_digits(sentence) or _folded(sentence)
+    return int.from_bytes(_digest(letters, 8), signed=True)
 
 
 def split_of(group: int) -> str:

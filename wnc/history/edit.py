@@ -105,11 +105,6 @@ def read_row_groups(location: str, groups: Sequence[int] | None = None) -> Itera
                 yield Edit(**row)
 
 
-def read_edits(folder: str) -> Iterator[pa.Table]:
-    """Every edit harvested into a corpus folder, without its texts."""
-    return map(read_without_texts, edit_files(folder))
-
-
 def read_without_texts(location: str) -> pa.Table:
     return read_table(location, [name for name in EDITS.names if name != "texts"])
 
