@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from wnc.languages import ENGLISH, Language
+from wnc.mining.components import annotate, use_numpy
 from wnc.mining.language_model import import_spacy, model_folder
 from wnc.mining.tag_rules import TagRules
 
-# Larger batches outgrow the processor's cache.
-_BATCH = 16
+# Enough that most of its words are repeats.
+_BATCH = 512
 _CACHED_WORDS = 200_000
 _UNUSED = ["ner", "lemmatizer", "senter"]
 
@@ -34,16 +35,11 @@ def tag(sentences: Iterable[str], language: Language = ENGLISH) -> Iterator[Tags
 class _Tagger:
     def __init__(self, folder: Path | None) -> None:
         spacy = import_spacy()
-        from thinc.api import NumpyOps
         from threadpoolctl import ThreadpoolController
 
         self._nlp: Any = spacy.load(folder, exclude=_UNUSED) if folder else spacy.blank("xx")
         self._nlp.tokenizer.max_cache_size = _CACHED_WORDS
-        # NumPy multiplies matrices faster than spaCy's own BLIS.
-        ops = NumpyOps(use_blis=False)
-        for _, component in self._nlp.pipeline:
-            for layer in component.model.walk() if hasattr(component, "model") else ():
-                layer.ops = ops
+        use_numpy(self._nlp)
         self._threads = ThreadpoolController()
         self._rules = TagRules([], self._nlp.vocab)
         for name, last in self._nlp.pipeline[-1:]:
@@ -52,9 +48,10 @@ class _Tagger:
                 self._nlp.remove_pipe(name)
 
     def tag(self, sentences: list[str]) -> Iterator[Tags]:
+        docs = list(map(self._nlp.make_doc, sentences))
         # Every core has a process of its own already.
         with self._threads.limit(limits=1, user_api="blas"):
-            docs = list(self._nlp.pipe(sentences, batch_size=_BATCH))
+            annotate(self._nlp, [doc for doc in docs if len(doc)])
         for doc in docs:
             pos, deps = self._rules.apply(doc)
             yield Tags(tokens=[token.text for token in doc], pos=pos, deps=deps)
