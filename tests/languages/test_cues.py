@@ -38,13 +38,16 @@ def test_summaries_that_cite_neutrality(summary):
         ("per [[WP:CLAIM]]", "words-to-watch"), ("WP:LABEL", "words-to-watch"),
         ("rm personal opinion", "opinion"), ("too subjective", "subjective"),
         ("it was loaded language", "loaded"), ("slanted", "bias"), ("just opinion", "opinion"),
-        ("rv point of view insertions", "point-of-view"),
+        ("rv point of view insertions", "viewpoint"), ("rm party propaganda", "partisan"),
+        ("no scare quotes", "partisan"), ("overstated", "overstated"), ("soften", "overstated"),
+        ("attribute the claim", "attribution"), ("qualified statement", "attribution"),
     ],
 )  # fmt: skip
 def test_wider_cues_count_except_in_the_papers_profile(summary, cue):
     assert CUES.cue_of(summary) == cue
     assert harvested(summary)
     assert PAPER.cue_of(summary) is None
+    assert CUES.kind_of(cue) == CueKind.WIDER
 
 
 @pytest.mark.parametrize(
@@ -60,6 +63,7 @@ def test_wider_cues_count_except_in_the_papers_profile(summary, cue):
         "police carry loaded guns", "/* Media bias */ typo", "link confirmation bias",
         "the bases loaded", "changed a word to avoid repetition", "one-sided limit",
         "streams on Peacock", "anti-inflammatory", "promotional single", "[[WP:CLAIMANT]]",
+        "rm propaganda poster", "Soviet partisan", "attribute photo", "qualified for the final",
     ],
 )  # fmt: skip
 def test_summaries_that_only_look_like_it(summary):

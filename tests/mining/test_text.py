@@ -56,3 +56,13 @@ def test_no_sentence_is_cut_or_run_on(line):
 def test_markup_gives_its_text_or_none(line):
     wikitext, text = line.split(" => ")
     assert sound_texts(f"It was {wikitext} then.") == [f"It was {text} then."] * (text != "?")
+
+
+def test_a_source_named_between_sentences_joins_neither():
+    found = sound_texts("He won in 1997. [http://example.org/a BBC News] He was a fine speaker.")
+    assert found == ["He won in 1997."]
+
+
+def test_a_name_after_a_comma_and_a_reference_starts_no_sentence():
+    found = sound_texts("To her foes,<ref>x</ref> May was a poor leader. This may be unfair.")
+    assert found == ["To her foes, May was a poor leader.", "This may be unfair."]

@@ -45,3 +45,22 @@ def test_the_words_come_from_the_language():
     source, target = "Rui Sá é um político ladrão.", "Rui Sá é um político."
     assert undoes_abuse(source, target, language=load_language("pt"))
     assert not undoes_abuse(source, target)
+
+
+@pytest.mark.parametrize("name", ["Fukushima", "Fukuyama", "Pissarro", "Wankel", "Crapo"])
+def test_a_name_is_no_obscenity(name):
+    assert not undoes_abuse(f"It is a fine book on {name}.", f"It is a book on {name}.")
+
+
+@pytest.mark.parametrize(
+    ("words", "summary", "is_abuse"),
+    [
+        ("fucking awful", "npov", True),
+        ("pedophile and", "rm libel per BLP, POV", True),
+        ("talentless", "npov", False),
+        ("famous", "npov, per BLP", False),
+    ],
+)
+def test_an_edit_that_is_no_revert_needs_stronger_signs(words, summary, is_abuse):
+    source = PLAIN.replace("singer", f"{words} singer")
+    assert undoes_abuse(source, PLAIN, summary, revert=False) == is_abuse

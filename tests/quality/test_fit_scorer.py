@@ -5,6 +5,7 @@ import pytest
 from tests.quality.pairs import removing, score, write_corpus
 from wnc.quality import load_scorer, shipped_scorer
 from wnc.quality.examples import read_examples
+from wnc.quality.fitting import sample_of
 
 ENGLISH = shipped_scorer("en")
 PAIRS = [removing(word, n) for n in range(110) for word in ("famous", "lovely", "splendid")]
@@ -83,3 +84,9 @@ def test_other_files_are_not_written_among(wnc_cli, tmp_path):
 def test_a_corpus_of_format_1_is_english(wnc_cli, tmp_path, request):
     stored = request.config.rootpath / "tests/release/stored/format-1/corpus"
     assert "for 'en'" in wnc_cli("fit-scorer", stored, "--out", tmp_path).out
+
+
+def test_repeated_pairs_take_no_room_in_a_sample():
+    pairs = [(f"a {number}", "b") for number in range(50)]
+    assert sample_of(pairs * 3, 40) == sample_of(pairs, 40)
+    assert len(set(sample_of(pairs * 3, 40))) == 40

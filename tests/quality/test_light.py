@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.quality_scorer.calibration import calibration
 from tests.quality.pairs import removing, score
 from wnc.errors import WncError
 from wnc.quality import fit_to_reversals, is_transformer, load_scorer, shipped_scorer
 from wnc.quality.context import in_context
-from wnc.quality.measures import auc, calibration
+from wnc.quality.measures import auc
 from wnc.quality.scorer import SHIPPED
 
 ENGLISH = shipped_scorer("en")

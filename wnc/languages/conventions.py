@@ -113,6 +113,8 @@ class Templates:
     silent: Patterns = NOTHING
     # An unknown template is a maintenance tag if it has only these arguments, the first a month.
     tag_arguments: tuple[str, ...] = ()
+    # The argument in which a silent template is wrapped round the words that it questions.
+    wrapped_argument: str = "text"
     months: tuple[str, ...] = ()
     # A form with the arguments year, month and day.
     date: str = "{day:day} {month:month} {year}"

@@ -58,6 +58,8 @@ class CueTables:
     def __post_init__(self) -> None:
         if not self.core:
             raise EntryError("core", "has no cue")
+        for name in self.core.keys() & self.wider.keys():
+            raise EntryError("wider", f"has '{name}', which is the name of a core cue too")
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ def align(old: Sequence[str], new: Sequence[str], settings: Settings) -> Alignme
     alone = len(removed) == len(added) == 1
     ngrams = cache(_ngrams)
     candidates = []
-    for i, j in _within_window(gaps, settings.window):
+    for i, j in _within_window(gaps, min(settings.window, len(old) + len(new))):
         if i in removed and j in added:
             shared = len(old_words[i] & new_words[j])
             if alone or shared >= _MIN_SHARED_WORDS * max(len(old_words[i]), len(new_words[j])):

@@ -34,7 +34,6 @@ from wnc.mining.tagging import tag
 from wnc.quality import shipped_scorer
 
 Record = dict[str, Any]
-_WEIGHED_WORDS = 6
 _STORED = ["rev_id", "id", "source", "target", "quality"]
 
 
@@ -200,5 +199,5 @@ class _Replay:
                 self.plan.cues.language.code,
             )
             if scorer := ScorerFolder.at(given).opened() if given else shipped_scorer(language):
-                return [each._asdict() for each in scorer.weighed(source, target)[:_WEIGHED_WORDS]]
+                return [each._asdict() for each in scorer.weighed(source, target)]
         return []

@@ -4,6 +4,7 @@ import asyncio
 import os
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib.metadata import entry_points
 from importlib.util import find_spec
@@ -55,7 +56,10 @@ def _download(name: str, sha256: bytes | None, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         package = Path(scratch, "package")
         try:
-            asyncio.run(download_and_extract(Client(), url, package, sha256))
+            # In a thread, since a notebook already runs an event loop in its own.
+            with ThreadPoolExecutor(1) as thread:
+                download = download_and_extract(Client(), url, package, sha256)
+                thread.submit(asyncio.run, download).result()
         except Exception as error:
             raise WncError(
                 f"cannot download spaCy's {name} {VERSION} from conda-forge ({error}); "

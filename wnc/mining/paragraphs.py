@@ -147,9 +147,9 @@ def _without_opaque(text: str) -> str:
         if name == "ref":
             pieces.append(REFERENCE)
         elif name == "nowiki" and end:
-            pieces += (
-                f"&#{ord(character)};" for character in text[start.end() : end.start()][:2000]
-            )
+            # An empty one keeps the apostrophes on either side from making one run.
+            content = text[start.end() : end.start()][:2000] or "\u200b"
+            pieces += (f"&#{ord(character)};" for character in content)
         elif name:
             pieces.append(HOLE if name in _FORMULAS else "\n;\n")
         elif pieces[-1].endswith("\n") and text.startswith("\n", position):

@@ -60,14 +60,14 @@ class Reason(StrEnum):
     UNSURE_BOUNDARY = "unsure_boundary", "it is not certain where the sentence begins or ends"
     SPLIT_OR_MERGED = "split_or_merged", "the words moved to or from a neighbouring sentence"
     SLIP_ADDED = "slip_added", "the edit doubled, misspelt or ran together a word"
-    VANDALISM = "vandalism", "a revert of vandalism or of abuse, which its source would repeat"
+    VANDALISM = "vandalism", "it removes vandalism or abuse, which its source would repeat"
     PROPER_NOUNS = "proper_nouns", "too many of the words are proper nouns", "max_proper_noun_share"
-    EDIT_WAR = "edit_war", "a later edit of the page took the change back"
     LENGTH_RATIO = (
         "length_ratio",
         "source and target differ too much in length",
         "length_ratio_limit",
     )
+    EDIT_WAR = "edit_war", "a later edit of the page took the change back"
     LOW_QUALITY = "low_quality", "the scorer doubts that it neutralizes anything", "min_quality"
     DUPLICATE = "duplicate", "an earlier revision gave the same pair"
     CROSSES_SPLITS = "crosses_splits", "an earlier revision has the sentence in another split"

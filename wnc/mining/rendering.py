@@ -35,7 +35,8 @@ _WIKIPEDIAS = re.compile(
     |dsb|eml|ext|frp|frr|fur|gag|gan|glk|got|hak|haw|hif|hsb|ilo|jbo|kaa|kab|kbd|koi|krc|ksh|lad|lbe
     |lez|lij|lmo|ltg|mdf|mhr|min|mrj|mwl|myv|mzn|nah|nan|nap|nds|new|nov|nrm|nso|pag|pam|pap|pcd|pdc
     |pfl|pih|pms|pnb|pnt|rmy|rue|sah|scn|sco|srn|stq|szl|tet|tpi|tum|udm|vec|vep|vls|war|wuu|xal|xmf
-    |yue|zea|simple|minnan|tokipona|[a-z]{2,3}(?:-[a-z]+)+)\\ *:""",
+    |yue|zea|simple|minnan|tokipona|bat-smg|be-tarask|be-x-old|cbk-zam|fiu-vro|map-bms|nds-nl
+    |roa-rup|roa-tara|zh-(?:classical|cfr|cn|min-nan|tw|yue))\\ *:""",
     re.X | re.I,
 )
 _PARAGRAPH_TAGS = ("p", "div", "blockquote", "center", "li", "ul", "ol", "hr", "dl", "dd", "dt")
@@ -96,6 +97,8 @@ def _render(code: Any, language: Language) -> str:
     text = ""
     siblings = code.nodes
     for index, node in enumerate(siblings):
+        following = siblings[index + 1] if index + 1 < len(siblings) else None
+        after = following.value[:3] if isinstance(following, nodes.Text) else ""
         match node:
             case nodes.Text():
                 text += node.value
@@ -104,10 +107,8 @@ def _render(code: Any, language: Language) -> str:
             case nodes.Wikilink():
                 text += _link(node, language)
             case nodes.ExternalLink():
-                text += _external_link(node, text[-20:], language)
+                text += _external_link(node, text[-20:], after, language)
             case nodes.Template() | nodes.Tag():
-                following = siblings[index + 1] if index + 1 < len(siblings) else None
-                after = following.value[:3] if isinstance(following, nodes.Text) else ""
                 read = _template if isinstance(node, nodes.Template) else _tag
                 text += _apart(text[-20:], read(node, text[-20:], after, language))
             case _:
@@ -145,15 +146,17 @@ def _shown_link(title: str, label: str | None) -> str:
     return LINK + as_name(label or title.strip().lstrip(":").replace("_", " "))
 
 
-def _external_link(node: Any, before: str, language: Language) -> str:
+def _external_link(node: Any, before: str, after: str, language: Language) -> str:
     if not node.brackets:
         return str(node.url)
     title = _render(node.title, language).strip() if node.title else ""
-    # After a full stop, a link's title names a source, and is no part of the prose.
+    # Clinging to a word or a full stop, a link's title names a source, and is no part of the prose.
     after_sentence = _AFTER_SENTENCE.search(before)
-    if not title or title.isdigit() or (after_sentence and not after_sentence[1]):
+    clings = before[-1:].isalnum() or (after_sentence and not after_sentence[1])
+    if not title or title.isdigit() or clings:
         return REFERENCE
-    return LINK + as_name(title)
+    # Between two sentences it may be either.
+    return HOLE if after_sentence and after.strip()[:1].isupper() else LINK + as_name(title)
 
 
 def _template(node: Any, before: str, after: str, language: Language) -> str:

@@ -93,11 +93,8 @@ def score_pairs(rows: Iterable[PairRow], scorer: Scorer) -> list[PairRow]:
 
 
 def is_vandalism(row: PairRow, settings: Settings) -> bool:
-    return (
-        settings.drop_vandalism
-        and row.is_revert
-        and undoes_abuse(row.source or "", row.target or "", row.summary, row.cues.language)
-    )
+    texts = row.source or "", row.target or "", row.cues.own_words(row.summary)
+    return settings.drop_vandalism and undoes_abuse(*texts, row.cues.language, row.is_revert)
 
 
 def _tagged(rows: Sequence[PairRow]) -> Iterator[tuple[PairRow, Tags]]:

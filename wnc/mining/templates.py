@@ -39,7 +39,8 @@ def render_template(
         function, colon, name = argument.strip(), "", argument.strip()
     function, name = function.lower(), name.lower()
     if name in templates.constants:
-        return Printed(templates.constants[name])
+        constant = templates.constants[name]
+        return Printed(HOLE if constant.strip() and arguments() else constant)
     if templates.references.fullmatch(name):
         return Printed(REFERENCE)
     if templates.pronunciations.fullmatch(name):
@@ -56,8 +57,7 @@ def render_template(
         )
         return Printed(next(texts, HOLE) or TAG, entries[0][0].citation)
     silent = templates.silent.fullmatch(function) or _is_dated_tag(given, templates)
-    # Some tags can also be wrapped round the words that they question.
-    return Printed(TAG if silent and "text" not in given else HOLE)
+    return Printed(TAG if silent and templates.wrapped_argument not in given else HOLE)
 
 
 @lru_cache(maxsize=4096)

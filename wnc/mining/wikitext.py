@@ -96,9 +96,10 @@ def _split_at_missing_stops(marked: str, language: Language) -> Iterator[str]:
         word = found[1]
         if not (word[0].isupper() and word[1:].islower() and found[2].islower()):
             continue
-        if (before.isalnum() or before == ",") and (
-            word in language.sentences.openers or f" {word.lower()} " in marked
-        ):
+        # After a comma, "May" or "Church" is far likelier to be a name.
+        is_common = before.isalnum() and f" {word.lower()} " in marked
+        opens = (before.isalnum() or before == ",") and word in language.sentences.openers
+        if opens or is_common:
             yield marked[start : found.end()]
             start = found.end()
     yield marked[start:]

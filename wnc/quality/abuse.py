@@ -1,7 +1,7 @@
-"""Tells a revert of vandalism or abuse from a revert of a stance.
+"""Tells the removal of vandalism or abuse from that of a stance.
 
-A scorer rates both highly, since an insult is a stance too. But a revert's source is the text that
-was undone, so keeping the pair would republish the insult.
+A scorer rates both highly, since an insult is a stance too. But a pair's source is the text that
+was removed, so keeping the pair would republish the insult.
 """
 
 import re
@@ -16,18 +16,32 @@ _SHOUTED_LETTERS = 7
 _TOKEN = re.compile(rf"{WORD.pattern}|[!?]+")
 
 
-def undoes_abuse(source: str, target: str, summary: str = "", language: Language = ENGLISH) -> bool:
-    """Whether a revert's pair holds vandalism, an insult or a defaming label.
+def undoes_abuse(
+    source: str, target: str, summary: str = "", language: Language = ENGLISH, revert: bool = True
+) -> bool:
+    """Whether a pair holds vandalism, an insult or a defaming label.
 
     No sentence says whether its subject is alive, so everybody and everything is protected.
-    `summary` is the revert's edit summary, and `language` is the pack whose word lists apply.
+
+    Args:
+        source: The sentence before the edit.
+        target: The sentence after it.
+        summary: The editor's own words in the edit summary.
+        language: The pack whose word lists apply.
+        revert: For a revert, any one sign is enough. Another edit must change an obscenity, or
+            both change an accusation and say that it removes abuse.
     """
     abuse = language.abuse
-    if abuse.summaries.search(summary) or abuse.words.search(f"{source}\n{target}"):
+    reported = bool(abuse.summaries.search(summary))
+    obscene = bool(abuse.words.search(f"{source}\n{target}"))
+    if revert and (reported or obscene):
         return True
+    if not (revert or reported or obscene):
+        return False
     old, new = _TOKEN.findall(source), _TOKEN.findall(target)
     return any(
-        _is_abusive(tokens, run, abuse.accusations)
+        abuse.words.search(" ".join(tokens[run.start : run.stop]))
+        or ((revert or reported) and _is_abusive(tokens, run, abuse.accusations))
         for stretch in differences(old, new)
         for tokens, run in zip((old, new), stretch, strict=True)
     )

@@ -1,14 +1,12 @@
 """Fits a light scorer to a user's corpus."""
 
 import os
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from wnc.errors import WncError
-from wnc.languages import NoLanguagePack, language_of_code
 from wnc.mining.dictionary import word_vectors
 from wnc.quality.examples import Examples, read_examples
 from wnc.quality.fitting import MIN_PAIRS, fit_scorer, fit_to_reviews, untrained_scorer
@@ -55,8 +53,7 @@ def scorer_before_reviews(examples: Examples) -> LightScorer:
     """The language's shipped scorer adjusted to the pairs, or else one fitted to them."""
     shipped, vector_of = shipped_scorer(examples.language), None
     if not shipped and len(examples.pairs) >= MIN_PAIRS:
-        with suppress(NoLanguagePack):
-            vector_of = word_vectors(language_of_code(examples.language, "the corpus"))
+        vector_of = word_vectors(examples.pack) if examples.pack else None
     scorer = fit_scorer(examples.pairs, examples.language, shipped, vector_of)
     if not scorer and not _has_both_verdicts(examples):
         raise WncError(

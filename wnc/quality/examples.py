@@ -8,11 +8,14 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from wnc.build_folder import BuildFolder
 from wnc.corpus.reader import Corpus
 from wnc.corpus.schema import BIASED_FULL, BIASED_MULTI, BIASED_REVERT, BIASED_WORD, DROPPED, SPLITS
 from wnc.curation.applying import reviewed_corpus
 from wnc.curation.reviews import Verdict, read_reviews
 from wnc.errors import UsageError, WncError
+from wnc.languages import Language, NoLanguagePack, language_of_code
+from wnc.mining.plan import Plan
 from wnc.quality.fitting import Texts, sample_of
 
 _SCORED_SUBSETS = (BIASED_FULL, BIASED_WORD, BIASED_MULTI, BIASED_REVERT)
@@ -26,6 +29,8 @@ class Examples:
     pairs: list[Texts]
     # Whether each reviewed pair is good.
     reviewed: dict[Texts, bool]
+    # The one that the corpus was built with, or else the shipped one.
+    pack: Language | None = None
 
 
 def read_examples(
@@ -52,7 +57,16 @@ def read_examples(
         # A pair under a user's own cue is another kind of edit, which is why it has no score.
         if row["quality"] is not None or row["cue"] is None or not corpus.manifest.get("scorer")
     )
-    return Examples(language, pairs, reviewed)
+    return Examples(language, pairs, reviewed, _pack(corpus, language))
+
+
+def _pack(corpus: Corpus, code: str) -> Language | None:
+    if (folder := BuildFolder(corpus.folder)).recalled("plan"):
+        return Plan.recalled(folder).cues.language
+    try:
+        return language_of_code(code, "the corpus")
+    except NoLanguagePack:
+        return None
 
 
 def _rows(corpus: Corpus, *columns: str) -> Iterator[dict[str, Any]]:

@@ -30,10 +30,10 @@ _MAX_ANCHORS = 2_000
 
 def sample_of(pairs: Iterable[Texts], size: int = MAX_PAIRS) -> list[Texts]:
     """Distinct pairs, drawn by a hash so that their order does not matter."""
-    drawn = nsmallest(
-        size, pairs, key=lambda pair: xxhash.xxh64_intdigest("\n".join(pair).encode())
-    )
-    return list(dict.fromkeys(drawn))
+    seen: set[int] = set()
+    hashed = ((xxhash.xxh64_intdigest("\n".join(pair).encode()), pair) for pair in pairs)
+    distinct = (each for each in hashed if not (each[0] in seen or seen.add(each[0])))  # type: ignore[func-returns-value]
+    return [pair for _, pair in nsmallest(size, distinct)]
 
 
 def fit_scorer(

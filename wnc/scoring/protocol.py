@@ -47,7 +47,8 @@ class WordPieces:
 
 def _find(name: str) -> str:
     if Path(name).exists() or name.startswith((".", "/", "~")):
-        return name if Path(name).is_file() else str(Path(name, _FILE))
+        path = Path(name).expanduser()
+        return str(path if path.is_file() else path / _FILE)
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     cached = try_to_load_from_cache(name, _FILE)
