@@ -42,6 +42,11 @@ def mixed_precision(device: Any = DEVICE) -> Any:
     return torch.autocast(device.type, torch.bfloat16, enabled=fast_bfloat16(device))
 
 
+def in_mixed_precision(tensor: Tensor) -> Tensor:
+    """Converted once, where `mixed_precision` would do so again for each product."""
+    return tensor.bfloat16() if torch.is_autocast_enabled(tensor.device.type) else tensor
+
+
 def full_precision() -> Any:
     return torch.autocast(DEVICE.type, enabled=False)
 

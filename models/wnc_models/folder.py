@@ -26,6 +26,8 @@ CARD_PAGE = "README.md"
 WEIGHTS = "weights.safetensors"
 LEARNED = "learned.json"
 _SEEN = "seen.safetensors"
+# While there is no card, this tells the files of the old and the new model from the user's.
+_SWAPPED = "work/swapped.json"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
@@ -95,18 +97,21 @@ def read_card(folder: Path) -> dict[str, Any]:
 
 
 def _own_files(folder: Path) -> list[str]:
-    listed = read_card(folder)["files"] if (folder / CARD).exists() else []
+    lists = [read_card(folder)["files"]] if (folder / CARD).exists() else []
+    lists += [storage.read_json(str(folder / _SWAPPED))] if (folder / _SWAPPED).exists() else []
     return [
-        name for name in listed if ".." not in Path(name).parts and not Path(name).is_absolute()
+        name
+        for listed in lists
+        for name in listed
+        if ".." not in Path(name).parts and not Path(name).is_absolute()
     ]
 
 
 def refuse_to_overwrite(folder: Path, names: list[str]) -> None:
     """A user's own file beside a model is never replaced by the next model's."""
-    if (folder / CARD).exists():
-        for name in set(names) - {CARD, *_own_files(folder)}:
-            if (folder / name).exists():
-                raise WncError(f"{folder / name} is in the way, and wnc did not write it")
+    for name in set(names) - {CARD, *_own_files(folder)}:
+        if (folder / name).exists():
+            raise WncError(f"{folder / name} is in the way, and wnc did not write it")
 
 
 @contextmanager
@@ -124,6 +129,7 @@ def replacing(folder: Path) -> Iterator[Path]:
         refuse_to_overwrite(folder, names)
         for name in names:
             (folder / name).parent.mkdir(exist_ok=True)
+        storage.write_json(str(folder / _SWAPPED), [*names, *_own_files(folder)])
     except BaseException:
         shutil.rmtree(staging, ignore_errors=True)
         raise
@@ -133,5 +139,6 @@ def replacing(folder: Path) -> Iterator[Path]:
     for name in sorted(names, key=lambda name: name == CARD):
         (staging / name).replace(folder / name)
     shutil.rmtree(staging)
+    (folder / _SWAPPED).unlink()
     for role in ("encoder", "generator"):
         storage.remove_empty_folders(str(folder / role))

@@ -51,7 +51,7 @@ class Passage:
 
     @cached_property
     def spans(self) -> list[tuple[int, int]]:
-        return [token.span() for token in _TOKEN.finditer(self.text)]
+        return [found.span() for found in _TOKEN.finditer(self.text) if found[0].strip("\u00ad")]
 
     @cached_property
     def tokens(self) -> list[str]:

@@ -7,6 +7,7 @@ from typing import TypeVar
 import torch
 
 from wnc.corpus.edits import Replacement, apply_edits
+from wnc.errors import WncError
 from wnc.progress import progress
 from wnc_models.acceleration import batches_of_like_length
 from wnc_models.device import mixed_precision
@@ -85,11 +86,13 @@ def _combined(
     earlier: list[Change], later: list[Change], origins: list[tuple[int, int]]
 ) -> list[Change]:
     """`later` changes a draft, whose tokens are from these `origins`."""
-    changes = list(earlier)
+    ranked = [(change[:2], 0, change) for change in earlier]
     for start, end, text in later:
-        first = origins[start][0] if start < len(origins) else origins[-1][1]
-        changes.append(Change(first, origins[end - 1][1] if start < end else first, text))
-    return merged(sorted(changes))
+        first, last = origins[start] if start < len(origins) else (origins[-1][1], None)
+        change = Change(first, origins[end - 1][1] if start < end else first, text)
+        # Two insertions at one place keep the order that they have in the draft.
+        ranked.append((change[:2], -1 if first == last else 1, change))
+    return merged(change for *_, change in sorted(ranked))
 
 
 def _windows(system: System, sentence: Passage, offset: int = 0) -> list[tuple[int, Passage]]:
@@ -117,12 +120,26 @@ def _by_window(
     found: dict[int, Found] = {}
     with torch.no_grad(), mixed_precision(), progress("rewriting", len(places)) as update:
         for batch in batches_of_like_length(lengths):
-            found.update(zip(batch, run([places[index][2] for index in batch]), strict=True))
+            windows = [places[index][2] for index in batch]
+            found.update(zip(batch, _within_memory(run, windows), strict=True))
             update(len(found))
     parts: list[list[tuple[int, Passage, Found]]] = [[] for _ in sentences]
     for index, (number, offset, window) in enumerate(places):
         parts[number].append((offset, window, found[index]))
     return parts
+
+
+def _within_memory(
+    run: Callable[[list[Passage]], list[Found]], batch: list[Passage]
+) -> list[Found]:
+    """A batch that is too large for the GPU is run in halves."""
+    try:
+        return run(batch)
+    except torch.OutOfMemoryError as error:
+        if len(batch) == 1:
+            raise WncError("the GPU has too little memory for this model") from error
+    half = len(batch) // 2
+    return _within_memory(run, batch[:half]) + _within_memory(run, batch[half:])
 
 
 def needs_of(system: System, sentences: Sequence[Passage]) -> list[float]:
@@ -148,9 +165,14 @@ def _joined(
     probabilities = None
     for offset, window, proposal in parts:
         # That a long sentence is biased does not make each of its parts so.
-        wanted = proposal.need > threshold if mode is Mode.CAUTIOUS else offset == neediest
+        wanted = proposal.need > threshold or mode is not Mode.CAUTIOUS
+        wanted &= offset == neediest or (mode is Mode.CAUTIOUS and not sentence.takes_one_change)
         if wanted and is_allowed(window, proposal.changes, False):
-            changes += [Change(a + offset, b + offset, text) for a, b, text in proposal.changes]
+            changes += [
+                Change(start + offset, end + offset, text)
+                for start, end, text in proposal.changes
+                if window.focus is None or start <= window.focus < end
+            ]
         if proposal.probabilities is not None:
             probabilities = probabilities or [0.0] * len(sentence.tokens)
             probabilities[offset : offset + len(proposal.probabilities)] = proposal.probabilities

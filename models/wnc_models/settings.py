@@ -77,6 +77,9 @@ class Settings:
 
     hidden_size: int = 512
     vocabulary: int = 0
+    pretrained_embeddings: bool = False
+    relative_gates: bool = False
+    keeps_place: bool = False
     join: str = "none"
     detector_epochs: int = 4
     denoising_epochs: int = 0
@@ -122,9 +125,11 @@ PRESETS = {
     "default": replace(
         _POINTER,
         architecture="tagger",
+        wider_epochs=2,
         wider_max_words=0,
-        learning_rate=1e-4,
-        neutral_share=0.25,
+        learning_rate=7e-5,
+        frozen_layers=4,
+        neutral_share=0.4,
         passes=3,
         bleu_weight=4.0,
     ),
@@ -177,13 +182,17 @@ _SMALL_EDITOR = _SMALL_ENCODER | {
     "hidden_size": 256,
     "vocabulary": 2000,
     "denoising_epochs": 1,
-    "denoising_limit": 16_000,
-    "epochs": 4,
+    "pretrained_embeddings": True,
+    "keeps_place": True,
+    "denoising_limit": 2000,
+    "epochs": 5,
+    "dropout": 0.2,
     "head_learning_rate": 2e-3,
 }
 _FOR_A_CPU = {
-    "modular": _SMALL_EDITOR | {"detector_epochs": 2, "frozen_detector": True},
-    "concurrent": _SMALL_EDITOR | {"denoising_limit": 6000, "epochs": 3},
+    "modular": _SMALL_EDITOR
+    | {"detector_epochs": 2, "frozen_detector": True, "relative_gates": True},
+    "concurrent": _SMALL_EDITOR | {"dropout": 0.0},
     "base-pretrain": _SMALL_EDITOR,
     "detector": _SMALL_ENCODER,
     "substitute": _SMALL_ENCODER,

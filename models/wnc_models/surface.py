@@ -11,12 +11,14 @@ from wnc_models.passage import CLOSERS, OPENERS, Passage
 _ATOM = re.compile(r"\w+|\S")
 _JOINERS = (",", "-", "/")
 _VOWEL_SOUND = re.compile(
-    r"(?!eu|ewe|onc?e\b|uni(?![mn]|de)|u[bkrst][aeiour]|unanim|u$|uk$)[aeiou]"
+    r"(?!eu|ewe|onc?e\b|uni(?![mn]|de)|u[bkrst][aeiour]|unanim|unesco|u$|uk$)[aeiou]"
     r"|hour|hono|honest|heir|8|1[18](?:\d\d)?(?!\d)"
 )
 _NEVER_A_NAME = frozenset(
     "a an the this that these those he she it they we his her its their in on at there".split()  # noqa: SIM905
 )
+_SELDOM_A_NAME = frozenset(("may", "will", "can", "who", "us", "best", "most", "some", "many"))
+_DASHES = ("—", "–")
 
 
 class Change(NamedTuple):
@@ -36,13 +38,14 @@ def clean_deletions(sentence: Passage, index: int) -> list[tuple[int, int]]:
     opens_quote = before == '"' and tokens[:index].count('"') % 2 == 1
     if before + after in ("()", "[]") or (opens_quote and after == '"'):
         return [(1, 1)]
-    if after == "," and (opens_quote or before in ("", ";", ":", "(")):
+    if after in (",", ";") and (opens_quote or before in ("", ";", ":", "(")):
         return [(0, 1)]
-    if before == ",":
-        if after == ",":
-            return [(0, 1), (1, 1)]
-        if not after or after in CLOSERS:
-            return [(1, 0)]
+    if before == after == ",":
+        return [(0, 1), (1, 1)]
+    if before in _DASHES and after in _DASHES:
+        return [(1, 1)]
+    if before in (",", ";", ":", *_DASHES) and (not after or after in CLOSERS):
+        return [(1, 0)]
     return [(0, 0)] + [(1, 0)] * (before in _JOINERS) + [(0, 1)] * (after in _JOINERS)
 
 
@@ -110,7 +113,7 @@ def edits_for(
         text = _cased(sentence, change, spellings, english)
         edits.append(_spaced_edit(sentence, change._replace(text=text), quotes_before))
         quotes_added += text.count('"') - sentence.tokens[change.start : change.end].count('"')
-        mended |= _mend_neighbours(sentence, change, english)
+        _mend_neighbours(sentence, change, english, mended)
     for index, word in mended.items():
         if word != sentence.written(index):
             start, end = sentence.spans[index]
@@ -149,7 +152,11 @@ def _cased(sentence: Passage, change: Change, spellings: Mapping[str, str], engl
         return change.text
     if sentence.text.isupper():
         return change.text.upper()
-    own = {token: sentence.written(i) for i, token in enumerate(sentence.tokens) if i}
+    own = {
+        token: sentence.written(i)
+        for i, token in enumerate(sentence.tokens)
+        if i and (token not in _SELDOM_A_NAME or change.start <= i < change.end)
+    }
     known = ({"i": "I"} if english else {}) | {
         t: w for t, w in own.items() if t not in _NEVER_A_NAME
     }
@@ -207,9 +214,12 @@ def _spaced_edit(sentence: Passage, change: Change, quotes: int) -> Replacement:
     return Replacement(start=low, end=high, replacement=replacement)
 
 
-def _mend_neighbours(sentence: Passage, change: Change, english: bool) -> dict[int, str]:
+def _mend_neighbours(
+    sentence: Passage, change: Change, english: bool, mended: dict[int, str]
+) -> None:
+    """Adds to `mended`, which has the new spelling of tokens by their index."""
     start, end, text = change
-    tokens, mended = sentence.tokens, {}
+    tokens = sentence.tokens
     has_after = end < len(tokens)
     if has_after and sentence.is_word[end] and _opens_with_capital(sentence, change):
         following = sentence.written(end)
@@ -219,10 +229,12 @@ def _mend_neighbours(sentence: Passage, change: Change, english: bool) -> dict[i
             mended[end] = following if sentence.text.isupper() else following.lower()
     if english and start and tokens[start - 1] in ("a", "an") and (text or has_after):
         article = sentence.written(start - 1)
+        initial = mended.get(start - 1, article)[0]
         following = text or sentence.written(end)
         # "Vitamin A" has no article, and an abbreviation's sound is not in its spelling.
         unsure = (article == "A" and start > 1) or (following.isupper() and len(following) < 5)
+        # A number in markup may only stand in for a template.
+        unsure |= not text and end in sentence.verbatim and following.isdecimal()
         if WORD.match(following) and not unsure:
             ending = "N" if sentence.text.isupper() else "n"
-            mended[start - 1] = article[0] + ending * bool(_VOWEL_SOUND.match(following.lower()))
-    return mended
+            mended[start - 1] = initial + ending * bool(_VOWEL_SOUND.match(following.lower()))

@@ -64,25 +64,31 @@ def train(
         assignments: Changes to the preset, as `NAME=VALUE`.
         replace_model: Train even if `out` holds a model, and then put the new one in its place.
     """
-    settings = _with_borrowed_encoder(choose_settings(system_name, assignments))
+    settings = choose_settings(system_name, assignments)
+    named = settings.probe_of or settings.detector_of
+    lender = stored.find_folder(named) if named else None
+    settings = _with_borrowed_encoder(settings, lender)
+    borrowed = storage.checksum(str(lender / stored.WEIGHTS)) if lender else None
     if not storage.is_local(str(out)):
         raise UsageError(f"{out}: a model is written to a local folder")
     corpus = reviewed_corpus(corpus_folder)
     out, subset = Path(out), subset or usual_subset(corpus)
     source = _describe(corpus, subset)
-    if finished := _check_destination(out, system_name, settings, source, replace_model):
+    recipe = system_name, settings, source | {"name": ""}, borrowed
+    if finished := _check_destination(out, recipe, replace_model):
         return finished
     data = read_training_data(corpus, subset, settings)
     validation = sample(read_pairs(corpus, subset, "validation"), _VALIDATION_PAIRS, "card")
     notes = [_NO_TOPICS] * (settings.topics and not any(p.source.topic for p in data.pairs))
     torch.manual_seed(settings.seed)
-    system, backbones, learned, seen = _new_system(settings, data)
+    system, backbones, learned, seen = _new_system(settings, data, lender)
+    system.start_training()
     usable = _usable(system, data)
     for pair in data.everything:
         seen.add(pair)
     for sentence in notes:
         note(sentence)
-    key = resume.work_key(system_name, asdict(settings), source | {"name": ""})
+    key = resume.work_key(system_name, asdict(settings), *recipe[2:])
     schedule = Schedule(
         settings.seed, settings.batch_size, settings.head_learning_rate, settings.max_gradient_norm
     )
@@ -94,6 +100,7 @@ def train(
         card = {
             "system": system_name,
             "corpus": source,
+            "borrowed": borrowed,
             "languages": sorted({pair.language for pair in data.pairs}),
             "pairs": len(usable.pairs),
             "pairs_skipped": len(data.pairs) - len(usable.pairs),
@@ -125,7 +132,7 @@ def _describe(corpus: Corpus, subset: str) -> dict[str, Any]:
 
 
 def _check_destination(
-    out: Path, system_name: str, settings: Settings, source: dict[str, Any], replace_model: bool
+    out: Path, recipe: tuple[object, ...], replace_model: bool
 ) -> dict[str, Any] | None:
     """The card of the model, if the folder already holds this very one."""
     if (out / stored.CARD).exists():
@@ -134,7 +141,8 @@ def _check_destination(
             stored.refuse_to_overwrite(out, [stored.CARD_PAGE])
             return None
         held = card["system"], Settings(**card["settings"]), card["corpus"] | {"name": ""}
-        if held != (system_name, settings, source | {"name": ""}):
+        # Format 1 does not say which weights it borrowed.
+        if (*held, card.get("borrowed", recipe[-1])) != recipe:
             raise WncError(f"{out} holds another model; choose another folder, or pass --replace")
         return card
     foreign = out.is_file() or set(storage.list_files(str(out))) - {"work/lock"}
@@ -143,11 +151,11 @@ def _check_destination(
     return None
 
 
-def _with_borrowed_encoder(settings: Settings) -> Settings:
+def _with_borrowed_encoder(settings: Settings, lender: Path | None) -> Settings:
     """A system that starts from a trained model has that model's encoder."""
-    if not (lender := settings.probe_of or settings.detector_of):
+    if not lender:
         return settings
-    lent = Settings(**stored.read_card(Path(lender))["settings"])
+    lent = Settings(**stored.read_card(lender)["settings"])
     kinds = lent.architecture, settings.architecture
     if settings.probe_of and kinds != ("concurrent", "detector"):
         raise UsageError("probe_of is for the system 'probe', and names a concurrent model")
@@ -160,15 +168,15 @@ def _with_borrowed_encoder(settings: Settings) -> Settings:
 
 
 def _new_system(
-    settings: Settings, data: TrainingData
+    settings: Settings, data: TrainingData, lender: Path | None
 ) -> tuple[System, Backbones, dict[str, Any], stored.Seen]:
     kind = system_class(settings)
     learned = kind.learn(settings, data)
-    if not (lender := settings.probe_of or settings.detector_of):
+    if not lender:
         backbones = Backbones(settings)
         return kind(settings, backbones, learned), backbones, learned, stored.Seen()
-    lent, lent_learned = load_system(Path(lender))
-    backbones = Backbones(settings, Path(lender))
+    lent, lent_learned = load_system(lender)
+    backbones = Backbones(settings, lender)
     if settings.probe_of:
         system = kind(settings, backbones, learned)
         system.encoder.load_state_dict(lent.encoder.state_dict())
@@ -177,7 +185,7 @@ def _new_system(
         learned |= lent_learned | {"feature_size": lent.feature_vectors.embedding_dim}
         system = kind(settings, backbones, learned)
         system.detector.load_state_dict(lent.state_dict())
-    return system, backbones, learned, stored.load_seen(Path(lender))
+    return system, backbones, learned, stored.load_seen(lender)
 
 
 def _usable(system: System, data: TrainingData) -> TrainingData:

@@ -127,3 +127,11 @@ def test_a_portuguese_model_mends_no_english_article(tmp_path):
         model.neutralize("Ela viu a famosa árvore e a ilha.").text == "Ela viu a árvore e a ilha."
     )
     assert model.neutralize(rows[0][0]).text == rows[0][1]
+
+
+def test_a_readme_written_during_a_first_run_is_kept(tmp_path, corpus):
+    storage.write_json(str(tmp_path / "work" / "training.json"), {"system": "copy"})
+    (tmp_path / "README.md").write_text("my notes")
+    with pytest.raises(WncError, match="is in the way"):
+        train("copy", corpus, tmp_path)
+    assert (tmp_path / "README.md").read_text() == "my notes"

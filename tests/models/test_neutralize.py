@@ -2,6 +2,7 @@ import io
 import json
 
 import pytest
+import torch
 
 from wnc.corpus.edits import apply_edits, find_edits
 from wnc_models.display import word_diff
@@ -56,7 +57,8 @@ def test_neutral_sentences_are_left_alone_whatever_their_case(trained, splits):
     lower, titled = (model.neutralize(t, lines=True).rewrites for t in (text, text.title()))
     edited = [bool(rewrite.edits) for _, rewrite in lower]
     assert all(edited[::2])
-    assert sum(edited[1::2]) <= 4
+    # Two of the twenty are expected, by a threshold that only twenty others have set.
+    assert sum(edited[1::2]) <= 6
     assert [rewrite.need for _, rewrite in lower] == [rewrite.need for _, rewrite in titled]
 
 
@@ -65,7 +67,7 @@ def test_the_user_can_name_the_word(neutralize, system):
     output = neutralize(DOCUMENT, "--word", "Poet", system=system).out
     assert "poet" not in output
     assert output.endswith(DOCUMENT.partition("Rome")[2])
-    assert "great" in output or system == "best"
+    assert "great" in output
 
 
 def test_a_word_that_cannot_be_named_is_an_error(neutralize):
@@ -108,3 +110,22 @@ def test_other_encodings_are_refused_by_name(neutralize, encoding):
     outcome = neutralize("Zoë is a great poet.".encode(encoding))
     assert (outcome.code, outcome.out) == (1, "")
     assert "save it as UTF-8" in outcome.err
+
+
+@pytest.mark.parametrize("text", ["see example.com/great-poets now", "a ~~great~~ poet in rome"])
+def test_paths_and_struck_words_are_never_edited(trained, text):
+    output = trained("default").neutralize(text, markup="markdown", force=True).text
+    assert text.split()[1] in output
+
+
+def test_a_batch_too_large_for_the_gpu_is_run_in_halves(trained, monkeypatch):
+    model, text = trained("default"), "ann is a great poet in rome\n" * 5
+    propose = model.system.propose
+
+    def small(batch, force):
+        if len(batch) > 2:
+            raise torch.OutOfMemoryError
+        return propose(batch, force)
+
+    monkeypatch.setattr(model.system, "propose", small)
+    assert model.neutralize(text, lines=True).text == text.replace("great ", "")

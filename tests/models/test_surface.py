@@ -46,6 +46,10 @@ def towards(source, generated, spellings=None):
         ("Rome beat them.", "rome beat the gauls.", "Rome beat the Gauls."),
         ("rome beat them.", "rome beat the gauls.", "rome beat the gauls."),
         ("A well-known poet’s work.", "a well - known poet ' s book.", "A well-known poet’s book."),
+        ("Sadly, a famous actor died.", "a actor died.", "An actor died."),
+        ("It is a famous UNESCO site.", "it is a unesco site.", "It is a UNESCO site."),
+        ("In May it will rain.", "in may it may rain.", "In May it may rain."),
+        ("\u00ad Ann is a great poet.", "ann is a poet.", "\u00ad Ann is a poet."),
         ("A well-known poet.", "a known poet.", "A known poet."),
     ],
 )
@@ -67,6 +71,9 @@ def test_what_a_generator_cannot_spell_is_not_an_edit():
         ("he (sadly) died.", ["he died."]),
         ('he "sadly" died.', ["he died."]),
         ("he, sadly, died.", ["he, died.", "he died."]),
+        ("he died: sadly.", ["he died."]),
+        ("he left; sadly; he died.", ["he left; he died."]),
+        ("he was—sadly—late.", ["he was late."]),
         ("sadly!", []),
     ],
 )

@@ -6,6 +6,7 @@ import torch
 
 from tests.models.toys import JOBS, NAMES, PLACES, write_corpus
 from wnc.corpus.reader import Corpus
+from wnc.errors import WncError
 from wnc_models.backbones import Backbones
 from wnc_models.data import read_pairs
 from wnc_models.neutralizer import Neutralizer
@@ -193,3 +194,23 @@ def test_back_translation_goes_abroad_and_back(trained, monkeypatch):
         "Translate English to French: ann is a great poet.",
         "Translate French to English: ann in rome",
     ]
+
+
+def test_a_model_is_not_taken_for_finished_once_its_detector_has_changed(tmp_path, corpus, tiny):
+    detector, out = tmp_path / "detector", tmp_path / "modular"
+    borrowing = tiny("modular-cpu", detector_of=detector, epochs=1)
+    train("detector-cpu", corpus, detector, assignments=tiny("detector-cpu", epochs=1))
+    train("modular-cpu", corpus, out, assignments=borrowing)
+    again = tiny("detector-cpu", epochs=1, seed=1)
+    train("detector-cpu", corpus, detector, assignments=again, replace_model=True)
+    with pytest.raises(WncError, match="holds another model"):
+        train("modular-cpu", corpus, out, assignments=borrowing)
+
+
+def test_the_editor_reads_a_sentence_alike_in_any_batch(trained, splits):
+    model, sources = trained("modular-cpu"), [source for source, _ in splits["test"][:4]]
+    sentences = [Passage(text) for text in (*sources, f"{sources[0]} and {sources[1]}")]
+    together, _ = model.system.encode(model.system.read(sentences))
+    alone, _ = model.system.encode(model.system.read(sentences[:1]))
+    length = alone.states.shape[1]
+    assert torch.allclose(together.states[0, :length], alone.states[0], atol=1e-4)

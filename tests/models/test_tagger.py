@@ -162,3 +162,14 @@ def test_an_unlikely_clause_is_not_deleted_for_the_likely_words_in_it():
     assert choose_changes(sentence, [word, clause], chances, 20, False) == [word.change]
     likely = clause._replace(chance=0.3)
     assert choose_changes(sentence, [word, likely], chances, 20, False) == [clause.change]
+
+
+@pytest.mark.parametrize(
+    ("place", "expected"),
+    [(2, "he is widely considered best"), (3, "he is considered widely best")],
+)
+def test_a_later_insertion_keeps_its_side_of_an_earlier_one(place, expected):
+    sentence, earlier = Passage("he is best"), [Change(2, 2, "considered")]
+    _, origins = _draft(sentence, earlier)
+    both = _combined(earlier, [Change(place, place, "widely")], origins)
+    assert changed_view(sentence, both) == expected

@@ -17,11 +17,11 @@ _QUOTATION = re.compile(
     re.S,
 )
 _NOT_WORDING = re.compile(
-    r"(?<![\w./\\-])[\w./\\-]{0,200}\w\.[A-Za-z][A-Za-z0-9]{1,4}\b"  # The name of a file.
+    r"(?<![\w./\\-])[\w./\\-]{0,200}\w\.[A-Za-z][A-Za-z0-9]{1,4}\b(?:/\S*)?"  # A file or a site.
     r"|(?<!\S)(?:[~.]{0,2}/|[A-Z]:\\)\S+|\b[^\W_]+_\w+"  # A path, or a name in a program.
     # Markup that the parser in use does not know.
     r"|\{\{[^{}]*(?:\}\})?|\{%[^%]*%\}|\[\[[^\[\]]*(?:\]\])?|\[\^[^\[\]]*\]:?|\]\([^()]*\)"
-    r"|</?[A-Za-z][^<>]*>|\$\$[^$]*\$\$|\$[^\s\d$][^$\n]*\$"
+    r"|</?[A-Za-z][^<>]*>|~~[^~]*~~|\$\$[^$]*\$\$|\$[^\s\d$][^$\n]*\$"
 )
 _MODULES = {Markup.TEXT: "plain", Markup.MARKDOWN: "markdown", Markup.WIKITEXT: "wikitext"}
 

@@ -52,6 +52,9 @@ class System(nn.Module):  # type: ignore[misc]
             not settings.delete_all
         )
 
+    def start_training(self) -> None:
+        """Sets the weights that a new system takes from pretrained or borrowed ones."""
+
     def stages(self, data: TrainingData) -> list[Stage]:
         return []
 

@@ -14,8 +14,8 @@ from wnc_models.surface import Change
 NGRAMS_IN_A_SENTENCE = 100
 _LIKELY = 0.2
 _SHORT_SPAN = 3
-_PAUSES = ("", ",", ";", ":", "(", "[", "-", "—")
-_STOPS = ("", ",", ";", ":", ")", "]", ".", "!", "?", "-")
+_PAUSES = ("", ",", ";", ":", "(", "[", "-", "—", "–")
+_STOPS = ("", ",", ";", ":", ")", "]", ".", "!", "?", "-", "—", "–")
 
 
 class Candidate(NamedTuple):

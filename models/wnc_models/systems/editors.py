@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from wnc_models.acceleration import batches_of_like_length
 from wnc_models.backbones import Backbones, Pieces, TokenEncoder, Tokens, read_tokens
@@ -59,7 +58,11 @@ class Editor(System):
         words = learned.get("vocabulary", [])
         writable = sorted({piece for word in words for piece in self.pieces.framed(Passage(word))})
         self.decoder = Decoder(
-            len(self.pieces.tokenizer), settings.hidden_size, settings.dropout, writable
+            len(self.pieces.tokenizer),
+            settings.hidden_size,
+            settings.dropout,
+            writable,
+            settings.keeps_place,
         )
 
     @classmethod
@@ -73,6 +76,12 @@ class Editor(System):
         # A full stop keeps the list from being empty, which would mean every piece.
         words = [".", *(word for word, _ in added.most_common(settings.vocabulary))]
         return {"vocabulary": words} if settings.vocabulary else {}
+
+    def start_training(self) -> None:
+        if self.settings.pretrained_embeddings:
+            own = (part for part in self.modules() if isinstance(part, TokenEncoder))
+            encoder = next(own, None) or TokenEncoder(self.settings, Backbones(self.settings))
+            self.decoder.adopt(encoder.network.get_input_embeddings().weight.detach())
 
     def read(self, sentences: Sequence[Passage]) -> Sources:
         return Sources(read_tokens(self.pieces, sentences))
@@ -216,13 +225,17 @@ class Modular(Editor):
         return sources._replace(for_detector=self.detector and self.detector.read(sentences))
 
     def _read_both_ways(self, tokens: Tokens) -> Encoded:
+        """Rows of one length are read together. A packed batch is far slower on a CPU."""
         inputs = self.decoder.dropout(self.decoder.embedding(tokens.ids))
-        lengths = tokens.mask.sum(1).cpu()
-        with full_precision():
-            packed = pack_padded_sequence(inputs, lengths, batch_first=True, enforce_sorted=False)
-            states, finals = self.lstm(packed)
-        hidden, cell = (torch.cat(list(final), 1) for final in finals)
-        return Encoded(tokens.ids, tokens.mask, pad_packed_sequence(states, True)[0], hidden, cell)
+        lengths, parts = tokens.mask.sum(1), []
+        for length in lengths.unique().tolist():
+            with full_precision():
+                states, finals = self.lstm(inputs[lengths == length, :length])
+            states = nn.functional.pad(states, (0, 0, 0, inputs.shape[1] - length))
+            parts.append((states, *(torch.cat(list(final), 1) for final in finals)))
+        order = lengths.argsort(stable=True).argsort()
+        joined = (torch.cat(part)[order] for part in zip(*parts, strict=True))
+        return Encoded(tokens.ids, tokens.mask, *joined)
 
     def encode(self, sources: Sources) -> tuple[Encoded, Tensor | None]:
         source, detected = self._read_both_ways(sources.tokens), sources.detected
@@ -241,6 +254,10 @@ class Modular(Editor):
         if detected is None:
             return source, None
         gates = detected.clone()
+        if self.settings.relative_gates:
+            counts = sources.tokens.owners.amax(1, keepdim=True)
+            squares = gates**2 * (torch.arange(gates.shape[1], device=DEVICE) < counts)
+            gates = nn.functional.normalize(squares, p=1, dim=1)
         for row, focus in enumerate(sources.focuses):
             if focus is not None:
                 gates[row] = torch.arange(gates.shape[1], device=DEVICE) == focus

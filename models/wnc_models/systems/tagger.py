@@ -27,6 +27,7 @@ _MOST_CHANGES = 4  # A pair with more is a rewrite, which teaches a tagger littl
 _SPAN_SIZE = 96
 _SPANS_CONSIDERED, _ACTIONS_CONSIDERED = 10, 3
 _IMPOSSIBLE = -1e4
+_BLAME_DECAY = 0.25  # The more words an edit changes, the less it says about each.
 
 Place = tuple[int, int, int]  # A sentence's row in its batch, and a span's start and width.
 
@@ -52,6 +53,7 @@ class _Batch(NamedTuple):
     inputs: _Inputs
     weights: Tensor
     counts: Tensor
+    changed: Tensor  # Whether each token is a word that the editor changed.
     places: Tensor
     actions: Tensor
     action_evidence: Tensor
@@ -179,10 +181,18 @@ class Tagger(System):
         places = [(row, start, end - start) for row, (start, end, _) in done]
         actions = [memories[row].index(phrases.action_of(change)) for row, change in done]
         weights = [example.weight / max(len(changes), 1) ** 0.5 for example, changes in items]
+        changed = [
+            [
+                is_word and any(start <= index < end for start, end, _ in changes)
+                for index, is_word in enumerate(example.source.is_word)
+            ]
+            for example, changes in items
+        ]
         return _Batch(
             self._inputs(sentences, memories),
             torch.tensor(weights, device=DEVICE),
             torch.tensor([len(changes) for _, changes in items], device=DEVICE),
+            padded(changed),
             torch.tensor(places, dtype=torch.long, device=DEVICE).view(-1, 3),
             torch.tensor(actions, dtype=torch.long, device=DEVICE),
             self._action_evidence(sentences, memories, places),
@@ -231,11 +241,12 @@ class Tagger(System):
         loss = torch.logaddexp(edited, spans.unedited) - path
         acted = self._act(spans, batch.places, batch.action_evidence)
         loss = loss.index_add(0, rows, -acted.gather(1, batch.actions[:, None])[:, 0])
-        # Pairs that change one word are the cleanest, so finding that word counts again.
-        words = batch.inputs.words
-        one_word = zeros.index_add(0, rows, (words[rows, starts, widths] == 1).float())
-        rivals = spans.scores.masked_fill(words != 1, _IMPOSSIBLE).logsumexp((1, 2))
-        loss = loss + (batch.counts == 1) * one_word * (rivals - right)
+        # A longer edit, too, shows which single word is likeliest to be at fault: one of its own.
+        single = spans.scores.masked_fill(batch.inputs.words != 1, _IMPOSSIBLE)
+        blamed = single.masked_fill(_span_sums(batch.changed) != 1, _IMPOSSIBLE)
+        size = batch.changed.sum(1)
+        missed = single.logsumexp((1, 2)) - blamed.logsumexp((1, 2))
+        loss = loss + (size > 0) * missed * size.clamp(min=1) ** -_BLAME_DECAY
         return (loss * batch.weights).mean()
 
     def weigh(self, sentences: Sequence[Passage]) -> list[tuple[list[Candidate], Tensor, Proposal]]:
