@@ -6,12 +6,13 @@ import numpy as np
 
 from benchmarks.measuring import CACHE, require_data
 from benchmarks.quality_scorer import examples
+from benchmarks.quality_scorer.calibration import calibration
 from benchmarks.quality_scorer.training import train_network
 from benchmarks.quality_scorer.vectors import word_vectors
 from wnc.quality.change import change_of
 from wnc.quality.features import features_of
 from wnc.quality.light import LightScorer
-from wnc.quality.measures import auc, calibration
+from wnc.quality.measures import auc
 from wnc.quality.network import Network
 from wnc.quality.scorer import SHIPPED
 from wnc.quality.word_weights import WordWeights, fit_reversals, probability
@@ -28,10 +29,10 @@ IMPORTANCE = {
     examples.WIDE: 1.5,
     examples.ORIGINAL: 1.0,
     examples.WIKIBIAS: 0.3,
-    examples.ORDINARY: 0.05,
-    examples.ATTRIBUTED: 0.12,
-    examples.DETAIL_LOST: 0.19,
-    examples.TYPO: 0.1,
+    examples.ORDINARY: 0.15,
+    examples.ATTRIBUTED: 0.4,
+    examples.DETAIL_LOST: 0.5,
+    examples.TYPO: 0.3,
 }
 _SMALLEST_WEIGHT = 0.1
 
