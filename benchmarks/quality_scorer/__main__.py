@@ -18,7 +18,7 @@ from wnc.quality.scorer import SHIPPED
 from wnc.quality.word_weights import WordWeights, fit_reversals, probability
 
 NETWORKS = 5
-THRESHOLD = 0.7
+THRESHOLD = 0.75
 # At the same score, the Wikipedia-wide reverts in training are good at half the odds of the others.
 REVERT_ODDS = 0.5
 # A debatable edit nearly always softens something, so the definition takes it for good.

@@ -41,6 +41,8 @@ def test_summaries_that_cite_neutrality(summary):
         ("rv point of view insertions", "viewpoint"), ("rm party propaganda", "partisan"),
         ("no scare quotes", "partisan"), ("overstated", "overstated"), ("soften", "overstated"),
         ("attribute the claim", "attribution"), ("qualified statement", "attribution"),
+        ("rv unsourced commentary", "opinion"), ("a theory stated as fact", "opinion"),
+        ("More balanced", "balance"), ("far too strong", "overstated"),
     ],
 )  # fmt: skip
 def test_wider_cues_count_except_in_the_papers_profile(summary, cue):
@@ -64,6 +66,7 @@ def test_wider_cues_count_except_in_the_papers_profile(summary, cue):
         "the bases loaded", "changed a word to avoid repetition", "one-sided limit",
         "streams on Peacock", "anti-inflammatory", "promotional single", "[[WP:CLAIMANT]]",
         "rm propaganda poster", "Soviet partisan", "attribute photo", "qualified for the final",
+        "unbalanced round brackets", "added unbalanced tag", "removed audio commentary",
     ],
 )  # fmt: skip
 def test_summaries_that_only_look_like_it(summary):

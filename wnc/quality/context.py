@@ -7,7 +7,7 @@ from wnc.quality.scorer import Scorer
 
 # An editor who rewords several sentences cites neutrality for some of them, and mends style or
 # facts in the rest. So the odds are divided by this power of their number (see docs/quality.md).
-_FALL_WITH_SENTENCES = 0.45
+_FALL_WITH_SENTENCES = 0.55
 
 
 def in_context(
