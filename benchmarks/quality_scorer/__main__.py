@@ -18,11 +18,9 @@ from wnc.quality.scorer import SHIPPED
 from wnc.quality.word_weights import WordWeights, fit_reversals, probability
 
 NETWORKS = 5
-THRESHOLD = 0.75
+THRESHOLD = 0.7
 # At the same score, the Wikipedia-wide reverts in training are good at half the odds of the others.
 REVERT_ODDS = 0.5
-# A debatable edit nearly always softens something, so the definition takes it for good.
-_GOOD_AMONG_DEBATABLE = 0.9
 # WikiBias's annotators marked a biased source, which is not quite a good edit. The ordinary edits
 # are from other kinds of text, and the made-up ones are many and alike.
 IMPORTANCE = {
@@ -60,7 +58,7 @@ def rebuild() -> LightScorer:
         unseen[number::NETWORKS] = joined(trained[-1:]).log_odds([changes[at] for at in left_out])
     words = _pruned(fit_reversals([changes[at] for at in original], folds=1, penalty=1.5))
     both = np.column_stack([unseen, words.log_odds([changes[at] for at in wide])])
-    slopes, bias = calibration(both, np.where(good[wide] == 0.5, _GOOD_AMONG_DEBATABLE, good[wide]))
+    slopes, bias = calibration(both, good[wide])
     _report(probability(both @ slopes + bias), good[wide])
 
     for layers in trained:
@@ -80,8 +78,7 @@ def _report(scores: np.ndarray, good: np.ndarray) -> None:
     """Cross-validated figures, from which the threshold is chosen."""
     CACHE.mkdir(exist_ok=True)
     np.save(CACHE / "cross-validated-scores.npy", scores)
-    print(f"AUC without the debatable edits: {auc(scores[good != 0.5], good[good != 0.5]):.3f}")
-    good = np.where(good == 0.5, _GOOD_AMONG_DEBATABLE, good)
+    print(f"AUC: {auc(scores, good):.3f}")
     for threshold in np.arange(0, 0.9, 0.05):
         kept = good[scores >= threshold]
         print(f"{threshold:.2f}: {kept.sum() / good.sum():.0%} recall, {1 - kept.mean():.1%} noise")

@@ -1,7 +1,7 @@
 """What the English scorers learn from, and the rows that are set aside to test them.
 
 The files in benchmarks/labels are model-labelled. `good` is 1 where the edit removes, softens or
-attributes a stance, 0 where it does not, and in the training files 0.5 where that is debatable.
+attributes a stance, 0 where it does not, and in original-train.csv 0.5 where that is debatable.
 """
 
 import random
