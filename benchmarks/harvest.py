@@ -138,7 +138,7 @@ def in_one_process(forms: list[str]) -> Iterator[list[str]]:
 
     for (kind, form), repeats in SETS.items():
         if form in forms:
-            size = min(repeats) if kind == "long" or form != "7z" else max(repeats)
+            size = max(repeats) if form == "7z" else min(repeats)
             given = dumps(kind, form, (size,))
             with TemporaryDirectory() as out:
                 arguments = given.files[0], Harvest(out, "benchmark")

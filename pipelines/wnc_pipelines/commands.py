@@ -1,5 +1,7 @@
 """`wnc build` and `wnc harvest`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +9,7 @@ from typer import Argument, Option
 
 from wnc.assignments import Assignments, split_assignments
 from wnc.output import AsJson, show
+from wnc_pipelines.pool import head_start
 
 Sources = Annotated[
     list[str] | None,
@@ -93,18 +96,20 @@ def build(
     Run it again to resume. With no SOURCE it refilters what the folder has harvested. The folder
     remembers its profile, settings, rules, cues, scorer and language.
     """
-    options = _options(locals())
-    from wnc.mining.settings import checked
-    from wnc_pipelines.api import build as run
-    from wnc_pipelines.funnel import as_record, funnel
+    with _options(locals()) as options:
+        from wnc.mining.settings import checked
+        from wnc_pipelines.api import build as run
+        from wnc_pipelines.funnel import as_record, funnel
 
-    options |= checked(split_assignments(assignments or ()) | ({"until": until} if until else {}))
-    if dry_run:
-        _list_files(options, as_json)
-    else:
-        manifest = run(**options).manifest
-        where = f"The corpus is in {out}, and report.html there describes it."
-        show(as_json, as_record(manifest, out), f"{funnel(manifest)}\n{where}")
+        options |= checked(
+            split_assignments(assignments or ()) | ({"until": until} if until else {})
+        )
+        if dry_run:
+            _list_files(options, as_json)
+        else:
+            manifest = run(**options).manifest
+            where = f"The corpus is in {out}, and report.html there describes it."
+            show(as_json, as_record(manifest, out), f"{funnel(manifest)}\n{where}")
 
 
 def harvest(
@@ -129,19 +134,29 @@ def harvest(
     as_json: AsJson = False,
 ) -> None:
     """Store the edits whose summary has a cue, which is the slow first stage of a build."""
-    options = _options(locals())
-    from wnc_pipelines.api import harvest as run
+    with _options(locals()) as options:
+        from wnc_pipelines.api import harvest as run
 
-    if dry_run:
-        _list_files(options, as_json)
-    else:
-        counts = run(**options)
-        line = "{revisions_read:,} revisions read from {files:,} files, {revisions_tagged:,} cued"
-        show(as_json, counts, line.format(**counts))
+        if dry_run:
+            _list_files(options, as_json)
+        else:
+            counts = run(**options)
+            line = (
+                "{revisions_read:,} revisions read from {files:,} files, {revisions_tagged:,} cued"
+            )
+            show(as_json, counts, line.format(**counts))
 
 
-def _options(parameters: dict[str, Any]) -> dict[str, Any]:
-    """A command's parameters as the keywords of its function."""
+@contextmanager
+def _options(parameters: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """A command's parameters as the keywords of its function, for the block that calls it."""
+    names_sources = parameters["sources"] or parameters.get("sample")
+    harvests_here = names_sources and parameters["runner"] == "local" and not parameters["dry_run"]
+    with head_start() if harvests_here else nullcontext():
+        yield _keywords(parameters)
+
+
+def _keywords(parameters: dict[str, Any]) -> dict[str, Any]:
     from wnc_pipelines.request import SAMPLE
 
     ours = ("assignments", "until", "sample", "dry_run", "as_json")

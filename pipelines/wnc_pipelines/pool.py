@@ -4,18 +4,23 @@ Beam's own multi-processing deals all units out beforehand, which leaves cores i
 differ in size, and it hangs when a worker is killed.
 """
 
+from __future__ import annotations
+
 import os
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe, wait
+from typing import TYPE_CHECKING
 
 from wnc.cli import OBJECTS_BETWEEN_COLLECTIONS
 from wnc.output import note
-from wnc_pipelines.tally import Tally
-from wnc_pipelines.units import Stage, Unit
+
+if TYPE_CHECKING:  # `head_start` comes before these are imported.
+    from wnc_pipelines.tally import Tally
+    from wnc_pipelines.units import Stage, Unit
 
 _POLL_SECONDS = 0.1
 _TRIES = 3
@@ -26,6 +31,7 @@ _WORKER = [
     f"import gc, sys; gc.set_threshold({OBJECTS_BETWEEN_COLLECTIONS}); "
     "import wnc_pipelines.worker as worker; worker.main(int(sys.argv[1]))",
 ]
+_started_early: dict[Connection, Callable[[], int]] = {}
 
 
 def start_worker(theirs: Connection) -> Callable[[], int]:
@@ -48,6 +54,24 @@ def start_worker(theirs: Connection) -> Callable[[], int]:
         return process.returncode
 
     return end
+
+
+def _new_worker() -> tuple[Connection, Callable[[], int]]:
+    ours, theirs = Pipe()
+    return ours, start_worker(theirs)
+
+
+@contextmanager
+def head_start() -> Iterator[None]:
+    """Start the first worker of the block's pool now, so that it loads Beam while wnc loads."""
+    worker, end = _new_worker()
+    _started_early[worker] = end
+    try:
+        yield
+    finally:
+        if _started_early.pop(worker, None):
+            worker.close()
+            end()
 
 
 class Pool:
@@ -93,9 +117,9 @@ class Pool:
             self._end(worker)
 
     def _start(self) -> Connection:
-        ours, theirs = Pipe()
-        self._ends[ours] = start_worker(theirs)
-        return ours
+        worker, end = _started_early.popitem() if _started_early else _new_worker()
+        self._ends[worker] = end
+        return worker
 
     def _send(self, worker: Connection, stage: Stage, unit: Unit) -> None:
         with suppress(OSError):  # If the worker has died, that is heard with its answer.
