@@ -46,6 +46,7 @@ class Harvested:
     """All that a folder has harvested, with its pages joined across files."""
 
     folder: BuildFolder
+    held: Sequence[inputs.Input]
     # One for each distinct dump.
     harvests: list[Harvest]
     joined: Joined
@@ -72,7 +73,7 @@ class Harvested:
 
         added = [known.harvest(folder) for known in held if known.added]
         joined = join(folder, harvests, open_dump, connect if access.contact else None, added)
-        return cls(folder, harvests, joined, choices.cues_for(language), unknown)
+        return cls(folder, held, harvests, joined, choices.cues_for(language), unknown)
 
     @property
     def in_order(self) -> list[Harvest]:

@@ -82,10 +82,10 @@ def harvest(sources: Sources = (), out: Location = "corpus", **options: Any) -> 
         fetch_texts(harvested, choices.settings_in_force(), access, required=False)
         request.record(folder, asked := request.recalled(folder))
         return {
-            "files": len(inputs.held(folder)),
+            "files": len(harvested.held),
             "revisions_read": sum(each.summary()["revisions"] for each in harvested.harvests),
             "revisions_tagged": sum(sum(group_sizes(each.edits)) for each in harvested.harvests),
-            "partial": request.shortfall(folder, asked),
+            "partial": request.shortfall(folder, asked, harvested.held),
         }
 
 

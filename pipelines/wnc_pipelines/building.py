@@ -10,6 +10,7 @@ from wnc.corpus.reader import Corpus
 from wnc.history.elements import host_of, script_url
 from wnc.history.source import Source
 from wnc.languages.cues import Cues
+from wnc.mining.assemble import write_corpus
 from wnc.mining.plan import Plan
 from wnc.output import note
 from wnc_pipelines import harvesting, inputs, request, scoring
@@ -49,18 +50,16 @@ def extend(
 
 def gather(folder: BuildFolder, choices: Choices, access: Access) -> Harvested:
     """What the folder has harvested. Unwanted sources go once all that was asked for is there."""
-    asked = request.recalled(folder)
-    if not request.shortfall(folder, asked):
-        inputs.forget_others(folder, asked.sources)
-    harvested = Harvested.of(folder, inputs.held(folder), choices, access)
+    asked, held = request.recalled(folder), inputs.held(folder)
+    if not request.shortfall(folder, asked, held):
+        held = inputs.keep_only(folder, held, asked.sources)
+    harvested = Harvested.of(folder, held, choices, access)
     harvested.sweep()
     return harvested
 
 
 def make_corpus(folder: BuildFolder, choices: Choices, access: Access, runner: Runner) -> Corpus:
     """All the stages after harvest. Each finds out what is done already, and runs the rest."""
-    from wnc.mining.assemble import write_corpus  # Harvest alone is spared importing pandas.
-
     harvested, settings = gather(folder, choices, access), choices.settings_in_force()
     cues = harvested.cues
     units = align_units(harvested, settings, access)
@@ -83,8 +82,8 @@ def make_corpus(folder: BuildFolder, choices: Choices, access: Access, runner: R
         objections,
         meanings,
         {
-            "inputs": list(map(_described, inputs.held(folder))),
-            "partial": request.shortfall(folder, request.recalled(folder)),
+            "inputs": list(map(_described, harvested.held)),
+            "partial": request.shortfall(folder, request.recalled(folder), harvested.held),
             "site": _site(summaries),
             "language": cues.language.code,
             "cues": cues.custom,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from tempfile import TemporaryDirectory
 
 from rich.filesize import decimal
@@ -100,17 +101,15 @@ def to_harvest(
     folder: BuildFolder, sources: Sequence[Source], choices: Choices, download_again: bool = False
 ) -> list[Source]:
     """Says how much that is. A harvest that lacks cues is redone if that costs no download."""
-
-    unsearched = set((request.shortfall(folder, request.recalled(folder)) or {}).get("missing", ()))
+    cues_for = cache(choices.cues_for)
 
     def is_needed(source: Source) -> bool:
         if not (known := inputs.harvested(folder, source)):
             return True
-        if source.is_download and not (download_again or source.name in unsearched):
-            return False
         harvest = known.harvest(folder)
-        language = choices.language or language_of([harvest]).pack
-        return bool(harvest.lacks(choices.cues_for(language)))
+        if source.is_download and not download_again:
+            return bool(choices.cues and not known.added and harvest.unsearched(choices.cues))
+        return bool(harvest.lacks(cues_for(choices.language or language_of([harvest]).pack)))
 
     to_do = list(filter(is_needed, sources))
     note(f"Sources: {len(sources):,}, of which {len(to_do):,} to harvest")

@@ -73,8 +73,10 @@ def held(folder: BuildFolder) -> list[Input]:
     return [each for each in found if each.harvest(folder).finished]
 
 
-def forget_others(folder: BuildFolder, kept: Sequence[Source]) -> None:
-    resume.sweep(folder.inputs, map(key_of, kept))
+def keep_only(folder: BuildFolder, inputs: Sequence[Input], kept: Sequence[Source]) -> list[Input]:
+    """Forget every other source, and give what remains of `inputs`."""
+    resume.sweep(folder.inputs, keys := set(map(key_of, kept)))
+    return [known for known in inputs if key_of(known.source) in keys]
 
 
 def fingerprint_of(location: str) -> str:

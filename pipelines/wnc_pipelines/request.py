@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from wnc import resume, storage
+from wnc import storage
 from wnc.build_folder import BuildFolder
 from wnc.corpus.reader import MANIFEST, Corpus
 from wnc.errors import WncError
-from wnc.history.harvest import Harvest
+from wnc.history import format_1
 from wnc.history.source import Source
 from wnc_pipelines import inputs
 from wnc_pipelines.choices import Choices
@@ -44,10 +44,9 @@ def recalled(folder: BuildFolder) -> BuildRequest:
     if stored := folder.recalled("request"):
         sources = {part: [Source(**each) for each in stored[part]] for part in ("named", "added")}
         return BuildRequest(**stored | sources)
-    # Format 1 recorded no request. It joined its harvests only once it had read every source.
+    # Format 1 recorded no request.
     held = inputs.held(folder)
-    joined = resume.work_key("joined", sorted({known.harvest(folder).key for known in held}))
-    finished = not held or storage.exists(Harvest(folder.harvests, joined).edits)
+    finished = not held or format_1.were_joined([known.harvest(folder) for known in held])
     unresolved = [] if finished else ["the rest of an unfinished harvest"]
     return BuildRequest([known.source for known in held], unresolved=unresolved)
 
@@ -71,7 +70,8 @@ def record(folder: BuildFolder, request: BuildRequest) -> None:
         partial = {"why": "A later build with other settings or sources has not finished."}
         partial["missing"] = []
     # What the harvests lack, the corpus lacks whatever is asked for.
-    partial = partial or (shortfall(folder, request) if manifest.get("partial") else None)
+    if not partial and manifest.get("partial"):
+        partial = shortfall(folder, request, inputs.held(folder))
     if partial != manifest.get("partial"):
         if plan := folder.recalled("plan"):
             folder.record("plan", plan | {"details": plan["details"] | {"partial": partial}})
@@ -91,17 +91,16 @@ def is_partial(folder: BuildFolder) -> bool:
     return bool(_manifest(folder).get("partial"))
 
 
-def shortfall(folder: BuildFolder, request: BuildRequest) -> Partial | None:
-    """The `partial` of a corpus that is built from what the folder has harvested."""
+def shortfall(
+    folder: BuildFolder, request: BuildRequest, held: Sequence[inputs.Input]
+) -> Partial | None:
+    """The `partial` of a corpus that is built from `held`, which the folder has harvested."""
     cues = Choices.recalled(folder, reread_pack=False).cues
-
-    def is_searched(known: inputs.Input) -> bool:
-        searched = known.harvest(folder).summary().get("cues", {}).get("custom", {})
-        return all(set(words) <= set(searched.get(name, ())) for name, words in cues.items())
-
     # An update's listing cannot be named again, so a later cue only gets a note there.
-    held = {k.source for k in inputs.held(folder) if not cues or k.added or is_searched(k)}
-    return _partial([s.name for s in request.sources if inputs.stored(s) not in held], request)
+    whole = {
+        k.source for k in held if not cues or k.added or not k.harvest(folder).unsearched(cues)
+    }
+    return _partial([s.name for s in request.sources if inputs.stored(s) not in whole], request)
 
 
 def refuse_fewer(folder: BuildFolder, sources: Sequence[Source]) -> None:

@@ -31,6 +31,12 @@ def is_migrated(harvest: Harvest) -> bool:
     return harvest.key.endswith(_MIGRATED)
 
 
+def were_joined(harvests: Sequence[Harvest]) -> bool:
+    """Whether format 1 joined these harvests, which it did once it had read every source."""
+    key = resume.work_key("joined", sorted({harvest.key for harvest in harvests}))
+    return storage.exists(Harvest(harvests[0].folder, key).edits)
+
+
 def with_ends(old: Harvest) -> Harvest:
     """The harvest itself, unless it is of format 1.
 

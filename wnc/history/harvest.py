@@ -82,6 +82,11 @@ class Harvest:
         """`format`, `site` and `revisions`; from format 2 on also `language`, `cues`, `newest`."""
         return {"format": 1, **storage.read_json(self.file("json"))}
 
+    def unsearched(self, custom: CustomCues) -> list[str]:
+        """The names of those of the user's cues that have a word which was not searched for."""
+        searched = self.summary().get("cues", {}).get("custom", {})
+        return [name for name, words in custom.items() if set(words) - set(searched.get(name, ()))]
+
     def lacks(self, cues: Cues) -> list[str]:
         """Sentences on what a harvest of the same dump with these cues would add to this one."""
         summary = self.summary()
@@ -100,13 +105,8 @@ class Harvest:
                 f"A harvest holds only the edits with cues in '{summary['language']}'. {remedy}"
             ]
         searched = summary["cues"]
-        absent = [
-            name
-            for name in cues.names
-            if name not in searched["names"]
-            or not set(cues.custom.get(name, ())) <= set(searched["custom"].get(name, ()))
-        ]
-        if absent:
+        reworded = self.unsearched(cues.custom) if cues.custom else []
+        if absent := [n for n in cues.names if n not in searched["names"] or n in reworded]:
             return [f"A harvest did not search for these cues: {', '.join(absent)}. {remedy}"]
         if searched["pack"] != Cues(cues.language).fingerprint:
             return [f"The language pack's cues have changed since a harvest. {remedy}"]

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wnc.quality.change import Change
-from wnc.quality.word_weights import NO_WEIGHTS, WordWeights, folds_of, probability
+from wnc.quality.word_weights import NO_WEIGHTS, Floats, WordWeights, climb, folds_of, probability
 
 VectorOf = Callable[[str], NDArray[np.float32] | None]
-_STEPS, _STEP_SIZE, _PENALTY = 150, 0.3, 1.0
+_STEPS, _PENALTY = 150, 1.0
 
 
 def fit_vector_reversals(changes: Sequence[Change], folds: int, vector_of: VectorOf) -> WordWeights:
@@ -28,14 +28,13 @@ def fit_vector_reversals(changes: Sequence[Change], folds: int, vector_of: Vecto
             for at in side.changed:
                 move += sign * len(side.changed) ** -0.5 * known.get(side.words[at], 0)
 
-    # Logistic regression by AdaGrad, with a column for each fold.
+    # Logistic regression, with a column for each fold.
     used = folds_of(changes, folds)[:, None] != np.arange(folds)
-    directions = np.zeros((vectors.shape[1], folds), np.float32)
-    squares = np.full_like(directions, 0.01)
-    for _ in range(_STEPS):
+
+    def gradient(directions: NDArray[np.float32]) -> Floats:
         errors = used * (1 - probability((moves @ directions).astype(np.float64)))
-        gradient = moves.T @ errors - _PENALTY * directions
-        squares += gradient**2
-        directions += _STEP_SIZE * gradient / np.sqrt(squares)
+        return moves.T @ errors - _PENALTY * directions
+
+    directions = climb(np.zeros((vectors.shape[1], folds), np.float32), gradient, _STEPS)
     removed = (vectors @ directions).T
     return WordWeights(list(known), np.stack([removed, -removed], axis=1))

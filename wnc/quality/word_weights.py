@@ -1,11 +1,11 @@
 """Weights of removed and added words: a logistic regression that needs nothing but pairs."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -96,15 +96,23 @@ def probability(log_odds: Floats) -> Floats:
 def _regress(
     table: _Terms, size: int, good: Floats, importance: Floats, offset: Floats, penalty: float
 ) -> Floats:
-    """Logistic regression by AdaGrad, whose step for each term suits how common the term is."""
     rows, columns, values = table
-    weights, squares = np.zeros(size), np.full(size, 0.01)
-    for _ in range(_STEPS):
+
+    def gradient(weights: Floats) -> Floats:
         log_odds = offset + np.bincount(rows, values * weights[columns], len(good))
         errors = importance * (good - probability(log_odds))
-        gradient = np.bincount(columns, values * errors[rows], size) - penalty * weights
-        squares += gradient**2
-        weights += _STEP_SIZE * gradient / np.sqrt(squares)
+        return np.bincount(columns, values * errors[rows], size) - penalty * weights
+
+    return climb(np.zeros(size), gradient, _STEPS)
+
+
+def climb(weights: NDArray[Any], gradient: Callable[[Any], Any], steps: int) -> NDArray[Any]:
+    """Follow a gradient by AdaGrad, whose step for each weight suits how common its term is."""
+    squares = np.full_like(weights, 0.01)
+    for _ in range(steps):
+        slope = gradient(weights)
+        squares += slope**2
+        weights += _STEP_SIZE * slope / np.sqrt(squares)
     return weights
 
 
