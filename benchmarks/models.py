@@ -26,6 +26,7 @@ import torch
 from huggingface_hub import snapshot_download
 
 from benchmarks.measuring import DATA, ROOT, table, wnc
+from benchmarks.quality_scorer.examples import WIKIBIAS_TEST, training_examples
 from wnc.corpus.edits import find_edits
 from wnc.corpus.identity import sentence_key
 from wnc.corpus.reader import Corpus
@@ -53,7 +54,6 @@ SINGLE_WORD = FIRST + [name for name in PRESETS if name not in (*FIRST, "delete"
 LANGUAGE_MODELS = ["gpt_4o_mini", "gemini_2_flash", "qwen_2_5_7b"]
 WIDE = DATA / "wnc" / "wikipedia-wide-en.parquet"
 SPEED_SENTENCES = 500
-WIKIBIAS_SENTENCES = 1000
 STEERED_SENTENCES = 300
 FIGURE = "{value:.2f} ({low:.2f} to {high:.2f})"
 
@@ -89,11 +89,19 @@ def caution(folder: Path, corpus: Path) -> None:
     model, seen = Neutralizer(folder), load_seen(folder)
     with gzip.open(DATA / "wnc" / "wikibias.csv.gz", "rt", encoding="utf-8", newline="") as file:
         rows = [r for r in csv.DictReader(file) if r["id"].endswith("_0") and r["type"] != "0|0|0"]
-    unseen = [r["sentence"] for r in rows if sentence_key(r["sentence"]) not in seen.sentences]
+    # The model's pairs are weighted by the scorer, so what that learned from is left out too.
+    learned = set(map(sentence_key, training_examples()["source"]))
+    unseen = [
+        row["sentence"]
+        for row in rows
+        if row["partition"] == str(WIKIBIAS_TEST)
+        and (key := sentence_key(row["sentence"])) not in seen.sentences
+        and key not in learned
+    ]
     test = read_pairs(Corpus(str(corpus)), BIASED_WORD, "test")
     sets = {
         "featured articles (neutral)": featured_sentences(),
-        "WikiBias (biased)": random.Random(0).sample(unseen, WIKIBIAS_SENTENCES),
+        "WikiBias (biased)": unseen,
         "the paper's test sources (biased)": [p.source.text for p in test if p not in seen],
     }
 

@@ -17,7 +17,7 @@ from wnc.corpus.identity import letters_and_digits, row_id
 LABELS = Path(__file__).resolve().parents[1] / "labels"
 MADE_UP = ATTRIBUTED, DETAIL_LOST, TYPO = "attributed", "detail-lost", "typo"
 WIDE, ORIGINAL, WIKIBIAS, ORDINARY = "wikipedia-wide", "original", "wikibias", "ordinary"
-_WIKIBIAS_TEST = 2
+WIKIBIAS_TEST = 2
 
 
 def wide_edits(labels: str) -> pd.DataFrame:
@@ -52,7 +52,7 @@ def _wikibias() -> pd.DataFrame:
         quoted = sentence.replace("`` ", '"').replace(" ''", '"')
         return re.sub(r" (n't|'s|'re|'ve|'ll|'d|'m)\b", r"\1", quoted)
 
-    rows = pd.read_csv(DATA / "wnc" / "wikibias.csv.gz").query(f"partition != {_WIKIBIAS_TEST}")
+    rows = pd.read_csv(DATA / "wnc" / "wikibias.csv.gz").query(f"partition != {WIKIBIAS_TEST}")
     sentences = rows["sentence"].map(detokenized).to_numpy()
     good = (rows["type"].to_numpy()[::2] != "0|0|0").astype(float)
     columns = {"source": sentences[::2], "target": sentences[1::2], "good": good}

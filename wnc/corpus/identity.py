@@ -23,9 +23,9 @@ def _folded(text: str) -> str:
 
 def letters_and_digits(text: str) -> str:
     """What spellings of a text share that differ in case, spacing or punctuation."""
-    # The table is many times faster than the pattern, which only other scripts need.
+    # The table is many times faster than the pattern, which only marks beyond ASCII need.
     letters = _folded(text).encode().translate(None, _ASCII_MARKS).decode()
-    return letters if letters.isascii() else _NOT_A_LETTER.sub("", letters)
+    return letters if letters.isascii() or letters.isalnum() else _NOT_A_LETTER.sub("", letters)
 
 
 def folded_words(text: str) -> list[str]:

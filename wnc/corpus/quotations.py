@@ -62,6 +62,7 @@ class Quotations:
         self, keys: Collection[int], anchors: Collection[int], whole_words: bool = True
     ) -> None:
         self._whole_words = whole_words
+        self._wanted = frozenset(keys)
         self._keys = np.array(sorted(keys), np.int64)
         self._lengths: dict[int, list[int]] = defaultdict(list)
         for anchor in anchors:
@@ -95,7 +96,7 @@ class Quotations:
         return quoting[cells], set(candidates[found].tolist())
 
     def _anchored(self, texts: list[str], letters: list[str]) -> Iterator[tuple[int, int]]:
-        """The position of a text and the key of a stretch of it, wherever an anchor fits."""
+        """The position of a text and the key of each wanted stretch of it that has an anchor."""
         if not self._lengths:
             return
         joined = "\n".join([*letters, ""]).encode()
@@ -106,11 +107,12 @@ class Quotations:
             for at in likely[is_known(hashes[likely], self._starts)].tolist():
                 start, owner = block + at, int(ends.searchsorted(block + at))
                 first = start - (int(ends[owner - 1]) + 1 if owner else 0)
-                inner = _inside_words(texts[owner]) if self._whole_words else set()
                 for length in self._lengths[int(hashes[at])]:
-                    if start + length <= ends[owner] and not inner & {first, first + length}:
-                        stretch = joined[start : start + length].decode(errors="replace")
-                        yield owner, letters_key(stretch)
+                    key = letters_key(joined[start : start + length].decode(errors="replace"))
+                    if key in self._wanted and not (
+                        self._whole_words and _inside_words(texts[owner]) & {first, first + length}
+                    ):
+                        yield owner, key
 
 
 def _inside_words(text: str) -> set[int]:

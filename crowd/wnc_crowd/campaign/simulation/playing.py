@@ -51,11 +51,12 @@ def simulate(
     in_sessions: bool = False,
 ) -> tuple[dict[str, Any], list[Table]]:
     """Plays on `campaign` itself, which is to be a copy."""
-    campaign.db.executescript("PRAGMA synchronous = OFF; PRAGMA cache_size = -262144")
+    campaign.db.executescript("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -262144")
     campaign.random.seed(world.seed)
     load_known_items(campaign)
-    people = _recruit(campaign, world, count, cheating, now)
-    end = _Play(campaign, people, now, in_sessions).run()
+    with campaign.transaction():  # Nobody else reads the copy, so one write does for all pages.
+        people = _recruit(campaign, world, count, cheating, now)
+        end = _Play(campaign, people, now, in_sessions).run()
     results = results_of(campaign, end)
     report = status(campaign, settle(campaign, end), end)
     banned = {worker.id for worker in workers.everyone(campaign) if worker.ban}

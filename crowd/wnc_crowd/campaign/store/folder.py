@@ -94,7 +94,13 @@ class Campaign:
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:
-        """All or nothing. A reader sees one moment and holds up nobody."""
+        """All or nothing. A reader sees one moment and holds up nobody.
+
+        Inside another transaction, it is a part of that one.
+        """
+        if self.db.in_transaction:
+            yield
+            return
         self.db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         with self.db:
             yield
