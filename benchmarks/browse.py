@@ -1,9 +1,8 @@
-"""`wnc browse` and `wnc export --format jsonl`, on made-up rows of Wikipedia's size and shape."""
+"""`wnc browse`, on made-up rows of Wikipedia's size and shape."""
 
 import argparse
 import json
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,15 +12,10 @@ from urllib.request import urlopen
 
 import psutil
 
-from benchmarks.measuring import measure, table, wnc
+from benchmarks.measuring import table, wnc
 from benchmarks.release import write_corpus
 from wnc.corpus.reader import Corpus
 from wnc.corpus.schema import BIASED_FULL
-
-DUCKDB_JSON = (
-    "import duckdb; duckdb.sql('set enable_progress_bar = false'); "
-    "duckdb.sql(\"copy (from '{0}/data/*/*.parquet') to '{1}' (format json)\")"
-)
 
 
 def views(folder: Path) -> dict[str, dict[str, str]]:
@@ -61,22 +55,9 @@ def browse(folder: Path) -> Iterator[list[str]]:
             server.terminate()
 
 
-def export(folder: Path, out: Path) -> Iterator[list[str]]:
-    commands = {
-        "`wnc export --format jsonl`": wnc("export", folder, "--format=jsonl", "--out", out),
-        "peer: DuckDB's `COPY`": [sys.executable, "-c", DUCKDB_JSON.format(folder, out)],
-    }
-    for name, command in commands.items():
-        before = sum(psutil.Process().cpu_times()[2:4])
-        cost = measure(command)
-        used = sum(psutil.Process().cpu_times()[2:4]) - before
-        out.unlink()
-        yield [name, f"{cost.seconds:.1f} s", f"{used:.1f} s", f"{cost.peak_mb:,.0f} MB"]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--rows", type=int, default=2_000_000)
     parser.add_argument("--corpus", type=Path, help="use this corpus, and make none")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -85,7 +66,6 @@ def main() -> None:
         rows = f"{Corpus(str(folder)).rows(BIASED_FULL):,} rows"
         header = ["", "time", "CPU time", "memory"]
         table(f"`wnc browse`, {rows}", header, browse(folder))
-        table(f"Export, {rows}", header, export(folder, Path(scratch, "pairs.jsonl")))
 
 
 if __name__ == "__main__":

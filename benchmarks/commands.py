@@ -4,6 +4,7 @@ import argparse
 import csv
 import random
 import sqlite3
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -26,8 +27,13 @@ def write_csv(path: Path, header: str, rows: list[tuple[object, ...]]) -> None:
 
 def pairs(folder: Path, size: int) -> list[str]:
     write_csv(folder / "pairs.csv", "source target", real_pairs(size))
+    reviews = [(*pair, "bad") for pair in real_pairs(size)[::100]]
+    write_csv(folder / "reviews.csv", "source target verdict", reviews)
     return [
         "import pairs.csv --out corpus",
+        "wnc.import_files('pairs.csv', 'other')",
+        "review corpus reviews.csv",
+        "wnc.review('other', 'reviews.csv')",
         "export corpus --format wnc-tsv --out WNC/",
         "train logistic-words --corpus corpus --out model",
         "evaluate model --corpus corpus",
@@ -63,12 +69,18 @@ GROUPS: dict[Callable[[Path, int], Iterable[str]], tuple[int, int]] = {
 }
 
 
+def command_of(line: str) -> list[str]:
+    """A line is a call in Python, or the arguments of `wnc`."""
+    is_call = line.startswith("wnc.")
+    return [sys.executable, "-c", f"import wnc; {line}"] if is_call else wnc(*line.split())
+
+
 def timings(prepare: Callable[[Path, int], Iterable[str]]) -> Iterator[list[str]]:
     with TemporaryDirectory() as small, TemporaryDirectory() as large:
         folders = [Path(small), Path(large)]
         for lines in zip(*map(prepare, folders, GROUPS[prepare]), strict=True):
-            costs = map(measure, [wnc(*line.split()) for line in lines], folders)
-            yield [f"`wnc {lines[1]}`", *(f"{c.seconds:.1f} s, {c.peak_mb:,.0f} MB" for c in costs)]
+            costs = map(measure, map(command_of, lines), folders)
+            yield [f"`{lines[1]}`", *(f"{c.seconds:.1f} s, {c.peak_mb:,.0f} MB" for c in costs)]
 
 
 def main() -> None:

@@ -106,7 +106,7 @@ def small_runs(scratch: Path) -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=15, help="of the real edits")
-    parser.add_argument("--rows", type=int, nargs="*", default=[300_000, 3_000_000])
+    parser.add_argument("--rows", type=int, nargs="*", default=[300_000, 2_000_000])
     options = parser.parse_args()
     require_data()
     with TemporaryDirectory() as name:

@@ -6,9 +6,11 @@ The peers are DuckDB copying the same shards, the least that a release could do,
 import argparse
 import os
 import random
+import shutil
 import string
 import sys
 import tempfile
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import accumulate
 from pathlib import Path
@@ -30,6 +32,10 @@ SCHEMA = schema_of(list(COLUMNS)[: list(COLUMNS).index("deps") + 1])
 DUCKDB_COPY = (
     "import duckdb; duckdb.sql('set enable_progress_bar = false'); "
     "duckdb.sql(\"copy (from 'corpus/data/*/*.parquet') to 'copy.parquet' (compression zstd)\")"
+)
+DUCKDB_JSON = (
+    "import duckdb; duckdb.sql('set enable_progress_bar = false'); "
+    "duckdb.sql(\"copy (from 'corpus/data/*/*.parquet') to 'copy.jsonl' (format json)\")"
 )
 READ_TABLE = (
     "from wnc.tables.reading import read_table\n"
@@ -96,59 +102,56 @@ def write_corpus(folder: Path, rows: int) -> None:
     pyarrow.csv.write_csv(corpus.load(BIASED_FULL, columns=["source", "target"]), folder / "a.csv")
 
 
-def commands() -> dict[str, list[str]]:
-    def python(call: str) -> dict[str, list[str]]:
-        return {f"`{call}`": [sys.executable, "-c", f"import wnc; {call}"]}
+# A command, and the same through Python. After the takedown, the shards are older than it.
+OPERATIONS = {
+    "report corpus": "report('corpus')",
+    "export corpus --format jsonl --out a.jsonl": "export('corpus', 'a.jsonl', format='jsonl')",
+    "fit-scorer corpus --out scorer": "fit_scorer('corpus', 'scorer')",
+    "release corpus --version 1.0.0 --out out": "release('corpus', '1.0.0', 'out')",
+    "verify out/1.0.0": "verify('out/1.0.0')",
+    "release corpus --version 1.0.1 --out out --exclude takedown.txt": (
+        "release('corpus', '1.0.1', 'out', exclude='takedown.txt')"
+    ),
+    "diff out/1.0.0 out/1.0.1": "diff('out/1.0.0', 'out/1.0.1')",
+    "publish out published --waive-recheck": "publish('out', 'published', waive_recheck=True)",
+    "export corpus --format jsonl --out b.jsonl": "export('corpus', 'b.jsonl', format='jsonl')",
+}
+SCRIPTS = {
+    "`wnc.load`": "import wnc; wnc.load('corpus')",
+    "peer: DuckDB, copying the shards and no more": DUCKDB_COPY,
+    "peer: DuckDB, writing JSON lines": DUCKDB_JSON,
+    "wnc's table reader, every row of a CSV": READ_TABLE,
+    "peer: pandas in chunks, the same rows": READ_PANDAS,
+}
 
-    def shell(*lines: str) -> dict[str, list[str]]:
-        return {f"`wnc {line}`": wnc(*line.split()) for line in lines}
 
-    scripts = {
-        "peer: DuckDB, copying the shards and no more": DUCKDB_COPY,
-        "wnc's table reader, every row of a CSV": READ_TABLE,
-        "peer: pandas in chunks, the same rows": READ_PANDAS,
-    }
-    return (
-        shell("report corpus", "export corpus --format jsonl --out pairs.jsonl")
-        | python("wnc.load('corpus')")
-        | python("wnc.load('corpus', min_quality=0.5)")
-        | shell("release corpus --version 1.0.0 --out out", "verify out/1.0.0")
-        | python("wnc.release(['corpus', 'out'], '1.0.0', 'merged')")
-        # From here on, the corpus has takedowns that its shards are older than.
-        | shell(
-            "release corpus --version 1.0.1 --out out --exclude takedown.txt",
-            "diff out/1.0.0 out/1.0.1",
-            "publish out published --waive-recheck",
-            "export corpus --format jsonl --out after-takedown.jsonl",
-        )
-        | {label: [sys.executable, "-c", script] for label, script in scripts.items()}
-    )
+def write_inputs(folder: Path, rows: int) -> None:
+    write_corpus(folder / "corpus", rows)
+    (folder / "takedown.txt").write_text("".join(f"rev {n}\n" for n in range(1, 20_000, 20)))
+
+
+def timings(scratch: Path, rows: int) -> Iterator[list[str]]:
+    def cell(command: list[str], folder: Path) -> str:
+        cost = measure(command, folder)
+        return f"{cost.seconds:.1f} s, {cost.peak_mb:,.0f} MB"
+
+    write_inputs(for_commands := scratch / "commands", rows)
+    for_python = shutil.copytree(for_commands, scratch / "python")
+    for label, script in SCRIPTS.items():
+        yield [label, "", cell([sys.executable, "-c", script], for_python)]
+    for line, call in OPERATIONS.items():
+        script = [sys.executable, "-c", f"import wnc; wnc.{call}"]
+        yield [f"`wnc {line}`", cell(wnc(*line.split()), for_commands), cell(script, for_python)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, nargs="+", default=[BLOCK_ROWS, 1_000_000])
-    sizes = parser.parse_args().rows
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["XDG_STATE_HOME"] = scratch
-        folders = [Path(scratch, str(rows)) for rows in sizes]
-        for folder, rows in zip(folders, sizes, strict=True):
-            write_corpus(folder / "corpus", rows)
-            takedown = "".join(f"rev {n}\n" for n in range(1, 20_000, 20))
-            (folder / "takedown.txt").write_text(takedown)
-
-        def cell(command: list[str], folder: Path) -> str:
-            cost = measure(command, folder)
-            return f"{cost.seconds:.1f} s, {cost.peak_mb:,.0f} MB"
-
-        table(
-            "Time and peak memory",
-            ["command", *(f"{rows:,} rows" for rows in sizes)],
-            (
-                [name, *(cell(run, folder) for folder in folders)]
-                for name, run in commands().items()
-            ),
-        )
+    parser.add_argument("--rows", type=int, nargs="+", default=[BLOCK_ROWS, 2_000_000])
+    for rows in parser.parse_args().rows:
+        with tempfile.TemporaryDirectory() as scratch:
+            os.environ["XDG_STATE_HOME"] = scratch
+            header = ["", "the command", "Python"]
+            table(f"Time and peak memory, {rows:,} rows", header, timings(Path(scratch), rows))
 
 
 if __name__ == "__main__":
