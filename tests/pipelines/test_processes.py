@@ -6,6 +6,7 @@ import signal
 import psutil
 import pytest
 
+from tests.conftest import start_worker_thread
 from tests.histories import neutralized_page, published_bytes, write_dump
 from tests.servers import wait_until
 
@@ -83,3 +84,18 @@ def test_a_workers_error_is_one_line(start, tmp_path):
     assert process.wait() == 1
     (_, _, error) = process.stdout.read().splitlines()
     assert error.startswith(f"wnc: {tmp_path / 'a.xml'} is not MediaWiki XML")
+
+
+def test_the_worker_with_a_head_start_is_used_or_ended(dumps, wnc_cli, monkeypatch, tmp_path):
+    ended = []
+
+    def start_worker(theirs):
+        end, number = start_worker_thread(theirs), len(ended)
+        ended.append(False)
+        return lambda: (end(), ended.__setitem__(number, True))
+
+    monkeypatch.setattr("wnc_pipelines.pool.start_worker", start_worker)
+    for name in "0.xml.xz", "0.xml.xz", "absent":
+        outcome = wnc_cli("harvest", dumps / name, "--out", tmp_path / "out", "--workers", 1)
+        assert bool(outcome.code) == (name == "absent")
+    assert ended == [True] * 3
