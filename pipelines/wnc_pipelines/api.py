@@ -17,6 +17,7 @@ from wnc.languages import Language
 from wnc.mining.settings import checked, read_config
 from wnc.mining.user_rules import UserRule, several_rules
 from wnc.output import note
+from wnc.report.page import write_report
 from wnc.rows import group_sizes
 from wnc_pipelines import building, harvesting, inputs, request
 from wnc_pipelines.aligning import fetch_texts
@@ -185,5 +186,5 @@ class _Command:
             except BaseException:
                 with suppress(WncError, OSError):
                     if request.is_partial(folder):
-                        request.update_report(folder)
+                        write_report(folder.location)
                 raise

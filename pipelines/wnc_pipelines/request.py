@@ -11,6 +11,7 @@ from wnc.corpus.reader import MANIFEST, Corpus
 from wnc.errors import WncError
 from wnc.history import format_1
 from wnc.history.source import Source
+from wnc.report.page import write_report
 from wnc_pipelines import inputs
 from wnc_pipelines.choices import Choices
 
@@ -78,13 +79,7 @@ def record(folder: BuildFolder, request: BuildRequest) -> None:
         storage.write_json(storage.join(folder.location, MANIFEST), manifest | {"partial": partial})
         # A change of settings alone is soon over, and writing the report would double its time.
         if lacking or not partial:
-            update_report(folder)
-
-
-def update_report(folder: BuildFolder) -> None:
-    from wnc.report.page import write_report  # Late: a first harvest does without it.
-
-    write_report(folder.location)
+            write_report(folder.location)
 
 
 def is_partial(folder: BuildFolder) -> bool:

@@ -67,6 +67,8 @@ def test_wider_cues_count_except_in_the_papers_profile(summary, cue):
         "streams on Peacock", "anti-inflammatory", "promotional single", "[[WP:CLAIMANT]]",
         "rm propaganda poster", "Soviet partisan", "attribute photo", "qualified for the final",
         "unbalanced round brackets", "added unbalanced tag", "removed audio commentary",
+        "non-partisan election", "not a soap opera", "/* Results */ qualifying",
+        "fix unbalanced parens",
     ],
 )  # fmt: skip
 def test_summaries_that_only_look_like_it(summary):

@@ -58,8 +58,9 @@ def test_markup_gives_its_text_or_none(line):
     assert sound_texts(f"It was {wikitext} then.") == [f"It was {text} then."] * (text != "?")
 
 
-def test_a_source_named_between_sentences_joins_neither():
-    found = sound_texts("He won in 1997. [http://example.org/a BBC News] He was a fine speaker.")
+@pytest.mark.parametrize("subject", ["He", "[[John Varn]]", '"Jo" Varn'])
+def test_a_source_named_between_sentences_joins_neither(subject):
+    found = sound_texts(f"He won in 1997. [http://example.org/a BBC News] {subject} spoke well.")
     assert found == ["He won in 1997."]
 
 

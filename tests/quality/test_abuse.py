@@ -57,7 +57,10 @@ def test_a_name_is_no_obscenity(name):
     [
         ("fucking awful", "npov", True),
         ("pedophile and", "rm libel per BLP, POV", True),
+        ("f***ing awful", "npov", True),
         ("talentless", "npov", False),
+        ("mentally retarded", "more neutral term", False),
+        ("FANTASTIC", "npov per BLP", False),
         ("famous", "npov, per BLP", False),
     ],
 )

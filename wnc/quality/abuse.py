@@ -33,26 +33,30 @@ def undoes_abuse(
     """
     abuse = language.abuse
     reported = bool(abuse.summaries.search(summary))
-    obscene = bool(abuse.words.search(f"{source}\n{target}"))
-    if revert and (reported or obscene):
+    before, after = (
+        [found[0].lower() for found in abuse.words.finditer(t)] for t in (source, target)
+    )
+    if before != after or (revert and (reported or before)):
         return True
-    if not (revert or reported or obscene):
+    if not (revert or reported):
         return False
     old, new = _TOKEN.findall(source), _TOKEN.findall(target)
     return any(
-        abuse.words.search(" ".join(tokens[run.start : run.stop]))
-        or ((revert or reported) and _is_abusive(tokens, run, abuse.accusations))
+        _accuses(tokens, run, abuse.accusations) or (revert and _is_scrawled(tokens, run))
         for stretch in differences(old, new)
         for tokens, run in zip((old, new), stretch, strict=True)
     )
 
 
-def _is_abusive(tokens: list[str], run: range, accusations: re.Pattern[str]) -> bool:
-    changed = " ".join(tokens[run.start : run.stop])
+def _accuses(tokens: list[str], run: range, accusations: re.Pattern[str]) -> bool:
     # The next word tells "a terrorist attack" from "a terrorist".
     found = accusations.search(" ".join(tokens[run.start : run.stop + 1]))
-    accuses = found is not None and found.start() < len(changed)
-    return accuses or bool(_SCRAWL.search(changed)) or _is_shouted(changed)
+    return found is not None and found.start() < len(" ".join(tokens[run.start : run.stop]))
+
+
+def _is_scrawled(tokens: list[str], run: range) -> bool:
+    changed = " ".join(tokens[run.start : run.stop])
+    return bool(_SCRAWL.search(changed)) or _is_shouted(changed)
 
 
 def _is_shouted(run: str) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from heapq import nsmallest
+from itertools import islice
 
 import numpy as np
 import xxhash
@@ -30,10 +31,11 @@ _MAX_ANCHORS = 2_000
 
 def sample_of(pairs: Iterable[Texts], size: int = MAX_PAIRS) -> list[Texts]:
     """Distinct pairs, drawn by a hash so that their order does not matter."""
-    seen: set[int] = set()
     hashed = ((xxhash.xxh64_intdigest("\n".join(pair).encode()), pair) for pair in pairs)
-    distinct = (each for each in hashed if not (each[0] in seen or seen.add(each[0])))  # type: ignore[func-returns-value]
-    return [pair for _, pair in nsmallest(size, distinct)]
+    drawn: list[tuple[int, Texts]] = []
+    while batch := list(islice(hashed, size)):
+        drawn = nsmallest(size, {*drawn, *batch})
+    return [pair for _, pair in drawn]
 
 
 def fit_scorer(

@@ -54,7 +54,7 @@ def simulate(
     campaign.db.executescript("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -262144")
     campaign.random.seed(world.seed)
     load_known_items(campaign)
-    with campaign.transaction():  # Nobody else reads the copy, so one write does for all pages.
+    with campaign.one_transaction():
         people = _recruit(campaign, world, count, cheating, now)
         end = _Play(campaign, people, now, in_sessions).run()
     results = results_of(campaign, end)
@@ -165,6 +165,5 @@ class _Play:
             if self.full_at == self.now or not has_place(campaign, workers.NEWCOMER, self.now):
                 self.full_at = self.now
                 return False
-            with campaign.transaction():
-                sessions.begin(campaign, worker, "simulated", str(worker), self.now)
+            sessions.begin(campaign, worker, "simulated", str(worker), self.now)
         return True

@@ -39,6 +39,8 @@ def connect(path: Path) -> sqlite3.Connection:
 class Campaign:
     """All state is in the database, so commands can run beside the server. One thread at a time."""
 
+    _in_one_transaction = False
+
     def __init__(self, folder: Path, settings: Settings | None = None) -> None:
         self.folder = folder
         if not (folder / DATABASE).is_file():
@@ -94,16 +96,23 @@ class Campaign:
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:
-        """All or nothing. A reader sees one moment and holds up nobody.
-
-        Inside another transaction, it is a part of that one.
-        """
-        if self.db.in_transaction:
+        """All or nothing. A reader sees one moment and holds up nobody."""
+        if self._in_one_transaction:
             yield
             return
         self.db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         with self.db:
             yield
+
+    @contextmanager
+    def one_transaction(self) -> Iterator[None]:
+        """Make all the block's transactions one, which is faster where nobody else reads."""
+        with self.transaction():
+            self._in_one_transaction = True
+            try:
+                yield
+            finally:
+                self._in_one_transaction = False
 
     def run(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
         return self.db.execute(sql, parameters)
