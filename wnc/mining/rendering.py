@@ -155,8 +155,8 @@ def _external_link(node: Any, before: str, after: str, language: Language) -> st
     clings = before[-1:].isalnum() or (after_sentence and not after_sentence[1])
     if not title or title.isdigit() or clings:
         return REFERENCE
-    # Between two sentences it may be either. A lone space stands before markup, such as a link.
-    before_sentence = after == " " or after.lstrip(' \n"“')[:1].isupper()
+    # Between two sentences it may be either. A lone space stands before a template or a tag.
+    before_sentence = after == " " or after.lstrip(f' \n"“{LINK}')[:1].isupper()
     return HOLE if after_sentence and before_sentence else LINK + as_name(title)
 
 
