@@ -67,12 +67,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["wide", "histories", "speed"])
     parser.add_argument("--scorer", help="a scorer's folder, in place of the shipped one")
+    parser.add_argument("--min-quality", help="in place of the scorer's own threshold")
     parser.add_argument("--program", help="the `wnc` of another version, to build with")
     arguments = parser.parse_args()
     require_data()
     CACHE.mkdir(exist_ok=True)
     program = [arguments.program] if arguments.program else wnc()
     options = ["--scorer", arguments.scorer] if arguments.scorer else []
+    options += ["--set", f"min_quality={arguments.min_quality}"] if arguments.min_quality else []
     scorer = ScorerFolder.at(arguments.scorer).opened() if arguments.scorer else load_scorer()
 
     if arguments.only in (None, "wide"):

@@ -1,12 +1,13 @@
 """A system to and from its folder."""
 
+from copy import deepcopy
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 
 from wnc import __version__, storage
 from wnc.errors import WncError
@@ -44,11 +45,25 @@ def load_system(folder: Path) -> tuple[System, dict[str, Any]]:
         return kind(settings, backbones, learned).to(DEVICE).eval(), learned
     system = kind(settings, Backbones(settings, folder, light=kind.runs_light), learned)
     try:
+        _untie(system, folder / stored.WEIGHTS)
         safetensors.torch.load_model(system, folder / stored.WEIGHTS)
     except (SafetensorError, RuntimeError) as error:
         raise WncError(f"{folder / stored.WEIGHTS} is damaged: {str(error)[:200]}") from error
     system.to(DEVICE).eval().speed_up()
     return system, learned
+
+
+def _untie(system: System, weights: Path) -> None:
+    """Part the weights that are stored apart. transformers ties flan-t5's, though they differ."""
+    with safe_open(weights, "pt") as file:
+        names = set(file.keys())
+    taken = set()
+    for name, weight in list(system.named_parameters(remove_duplicate=False)):
+        if name in names:
+            if id(weight) in taken:
+                owner, _, attribute = name.rpartition(".")
+                setattr(system.get_submodule(owner), attribute, deepcopy(weight))
+            taken.add(id(weight))
 
 
 def save_model(

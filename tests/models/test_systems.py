@@ -1,8 +1,10 @@
 import random
+import shutil
 from dataclasses import replace
 
 import pytest
 import torch
+import transformers
 
 from tests.models.toys import JOBS, NAMES, PLACES, write_corpus
 from wnc.corpus.reader import Corpus
@@ -194,6 +196,19 @@ def test_back_translation_goes_abroad_and_back(trained, monkeypatch):
         "Translate English to French: ann is a great poet.",
         "Translate French to English: ann in rome",
     ]
+
+
+def test_a_generator_whose_output_layer_is_not_its_embeddings_keeps_both(
+    tmp_path, corpus, tiny, networks
+):
+    generator = transformers.AutoModelForSeq2SeqLM.from_pretrained(networks["generator"])
+    own = generator.lm_head.weight = torch.nn.Parameter(torch.randn_like(generator.lm_head.weight))
+    generator.save_pretrained(folder := shutil.copytree(networks["generator"], tmp_path / "flan"))
+    settings = tiny("back-translation", generator=folder)
+    train("back-translation", corpus, tmp_path / "model", assignments=settings)
+    loaded = Neutralizer(tmp_path / "model").system.network
+    assert torch.equal(loaded.lm_head.weight.cpu(), own)
+    assert torch.equal(loaded.get_input_embeddings().weight.cpu(), generator.model.shared.weight)
 
 
 def test_a_model_is_not_taken_for_finished_once_its_detector_has_changed(tmp_path, corpus, tiny):

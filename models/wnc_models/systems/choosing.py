@@ -89,14 +89,15 @@ def choose_changes(
         if is_clean(sentence, candidate.change)
     }
 
-    def score(candidate: Candidate, weight: float = bleu_weight) -> float:
+    # Where keeping the sentence is no option, the full weight would favour the smallest change.
+    weight = bleu_weight / 4 if force else bleu_weight
+
+    def score(candidate: Candidate) -> float:
         return candidate.chance + weight * gains[candidate] / NGRAMS_IN_A_SENTENCE
 
     ranked = sorted(list(filter(_is_safe, gains)) or gains, key=score, reverse=True)
-    if not ranked or score(ranked[0]) <= 0:
-        # Among long shots the full weight would pick the smallest change, and not a likely one.
-        forced = sorted(ranked, key=lambda candidate: -score(candidate, bleu_weight / 4))
-        return [candidate.change for candidate in forced[:1] if force]
+    if not ranked or (score(ranked[0]) <= 0 and not force):
+        return []
     chosen = [ranked[0].change]
     for candidate in [] if sentence.takes_one_change else ranked[1:]:
         start, end, _ = candidate.change
