@@ -145,6 +145,7 @@ def test_another_page_is_not_overwritten(corpus, wnc_cli, tmp_path):
 
 
 @pytest.mark.browser
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
 def test_in_a_browser_wiki_text_stays_text(write_corpus, rows, pair_row, wnc_cli):
     from playwright.sync_api import sync_playwright
 

@@ -51,7 +51,7 @@ def simulate(
     in_sessions: bool = False,
 ) -> tuple[dict[str, Any], list[Table]]:
     """Plays on `campaign` itself, which is to be a copy."""
-    campaign.db.executescript("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -262144")
+    campaign.db.executescript("PRAGMA synchronous = OFF; PRAGMA cache_size = -262144")
     campaign.random.seed(world.seed)
     load_known_items(campaign)
     with campaign.one_transaction():
