@@ -114,8 +114,8 @@ def _open_member(file: BinaryIO) -> tuple[Any, Any, int]:
 def _bzip2(path: Path, threads: int) -> _Decoded:
     """The library's own threads, since its plain decoder holds Python's lock."""
     bits = 8 * path.stat().st_size
-    # A thread decodes only one block ahead, so spare ones keep the cores busy during a scan.
-    parallelization = min(2 * threads - 1, _MAX_BZIP2_THREADS)
+    # With more threads than cores, they push each other's blocks out of the cache.
+    parallelization = min(threads, _MAX_BZIP2_THREADS)
     with indexed_bzip2.open(str(path), parallelization=parallelization) as file:
         yield from _chunks(file.read, lambda: file.tell_compressed() / bits)
 
