@@ -15,7 +15,7 @@ def use_numpy(nlp: Any) -> None:
     """NumPy multiplies matrices, and compares them, faster than spaCy's own routines."""
     from thinc.api import NumpyOps
 
-    class Ops(NumpyOps):
+    class Ops(NumpyOps):  # type: ignore[misc]
         def maxout(self, pieces: Any) -> Any:
             best = pieces[..., 0]
             for number in range(1, pieces.shape[-1]):

@@ -33,7 +33,8 @@ def fit_vector_reversals(changes: Sequence[Change], folds: int, vector_of: Vecto
 
     def gradient(directions: NDArray[np.float32]) -> Floats:
         errors = used * (1 - probability((moves @ directions).astype(np.float64)))
-        return moves.T @ errors - _PENALTY * directions
+        slope: Floats = moves.T @ errors - _PENALTY * directions
+        return slope
 
     directions = climb(np.zeros((vectors.shape[1], folds), np.float32), gradient, _STEPS)
     removed = (vectors @ directions).T
