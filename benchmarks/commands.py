@@ -4,7 +4,6 @@ import argparse
 import csv
 import random
 import sqlite3
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -12,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import pyarrow.parquet as pq
 
-from benchmarks.measuring import DATA, measure, require_data, table, wnc
+from benchmarks.measuring import DATA, measure, python, require_data, table, wnc
 
 
 def real_pairs(count: int) -> list[tuple[str, str]]:
@@ -26,8 +25,8 @@ def write_csv(path: Path, header: str, rows: list[tuple[object, ...]]) -> None:
 
 
 def pairs(folder: Path, size: int) -> list[str]:
-    write_csv(folder / "pairs.csv", "source target", real_pairs(size))
-    reviews = [(*pair, "bad") for pair in real_pairs(size)[::100]]
+    write_csv(folder / "pairs.csv", "source target", rows := real_pairs(size))
+    reviews = [(*pair, "bad") for pair in rows[::100]]
     write_csv(folder / "reviews.csv", "source target verdict", reviews)
     return [
         "import pairs.csv --out corpus",
@@ -72,7 +71,7 @@ GROUPS: dict[Callable[[Path, int], Iterable[str]], tuple[int, int]] = {
 def command_of(line: str) -> list[str]:
     """A line is a call in Python, or the arguments of `wnc`."""
     is_call = line.startswith("wnc.")
-    return [sys.executable, "-c", f"import wnc; {line}"] if is_call else wnc(*line.split())
+    return python(f"import wnc; {line}") if is_call else wnc(*line.split())
 
 
 def timings(prepare: Callable[[Path, int], Iterable[str]]) -> Iterator[list[str]]:

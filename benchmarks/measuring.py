@@ -30,6 +30,10 @@ def wnc(*arguments: object) -> list[str]:
     return [sys.executable, "-m", "wnc", *map(str, arguments)]
 
 
+def python(script: str, *arguments: str) -> list[str]:
+    return [sys.executable, "-c", script, *arguments]
+
+
 def measure(command: Sequence[str], cwd: Path | None = None) -> Cost:
     start, peak = time.perf_counter(), 0
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}

@@ -2,7 +2,6 @@
 
 import argparse
 import shutil
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.measuring import DATA, measure, require_data, table, wnc
+from benchmarks.measuring import DATA, measure, python, require_data, table, wnc
 from wnc.build_folder import BuildFolder
 from wnc.corpus.reader import Corpus
 from wnc.history.harvest import EDITS_PER_GROUP
@@ -78,7 +77,7 @@ def assemble(real: Path, scratch: Path, sizes: list[int]) -> Iterator[list[str]]
         pq.write_table(scores, file_in(folder.scores, "all"))
         for number, key in enumerate(keys):
             pq.write_table(copy_of(aligned, number), file_in(folder.aligned, key))
-        cost = measure([sys.executable, "-c", ASSEMBLE, folder.location])
+        cost = measure(python(ASSEMBLE, folder.location))
         yield [f"{len(keys) * len(aligned):,}", f"{cost.seconds:.1f}", f"{cost.peak_mb:,.0f}"]
 
 
@@ -99,7 +98,7 @@ def small_runs(scratch: Path) -> Iterator[list[str]]:
     call = f"import wnc_pipelines as w; w.build({str(DATA / 'history')!r}, {f'{scratch}/py'!r})"
     yield [
         "`wnc_pipelines.build(HISTORIES)`",
-        f"{measure([sys.executable, '-c', call]).seconds:.1f}",
+        f"{measure(python(call)).seconds:.1f}",
     ]
 
 

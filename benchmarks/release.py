@@ -8,7 +8,6 @@ import os
 import random
 import shutil
 import string
-import sys
 import tempfile
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -19,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from benchmarks.measuring import measure, table, wnc
+from benchmarks.measuring import measure, python, table, wnc
 from wnc.corpus.edits import find_edits
 from wnc.corpus.identity import row_id
 from wnc.corpus.schema import BIASED_FULL, COLUMNS, SPLITS, schema_of
@@ -138,9 +137,9 @@ def timings(scratch: Path, rows: int) -> Iterator[list[str]]:
     write_inputs(for_commands := scratch / "commands", rows)
     for_python = shutil.copytree(for_commands, scratch / "python")
     for label, script in SCRIPTS.items():
-        yield [label, "", cell([sys.executable, "-c", script], for_python)]
+        yield [label, "", cell(python(script), for_python)]
     for line, call in OPERATIONS.items():
-        script = [sys.executable, "-c", f"import wnc; wnc.{call}"]
+        script = python(f"import wnc; wnc.{call}")
         yield [f"`wnc {line}`", cell(wnc(*line.split()), for_commands), cell(script, for_python)]
 
 

@@ -15,10 +15,10 @@ _NEARLY = 0.7
 # So that "wonderfully" brings back "wonderful".
 _STEM_LETTERS = 6
 # From the labels of rows to their sources and targets.
-TextsByPosition = Callable[[list[int]], dict[int, tuple[str, str]]]
+TextsByLabel = Callable[[list[int]], dict[int, tuple[str, str]]]
 
 
-def taken_back(pairs: pd.DataFrame, read_texts: TextsByPosition) -> pd.Index:
+def taken_back(pairs: pd.DataFrame, read_texts: TextsByLabel) -> pd.Index:
     """The pairs that are not the last word. `pairs` are labelled in the order of time."""
     columns = ["page_id", "source_key", "target_key", "rev_id"]
     pairs = pairs.loc[pairs.source_key != pairs.target_key, columns].reset_index(names="label")
@@ -33,7 +33,7 @@ def _reversed(pairs: pd.DataFrame) -> pd.Index:
     return pd.Index(met.label[(met.label_reverse > met.label) & (met.rev_id_reverse != met.rev_id)])
 
 
-def _circled_back(pairs: pd.DataFrame, read_texts: TextsByPosition) -> pd.Index:
+def _circled_back(pairs: pd.DataFrame, read_texts: TextsByLabel) -> pd.Index:
     """A to B, B to C, and C to nearly A: all but the last step. Only such chains' text is read."""
     linked = pd.merge_asof(
         pairs.rename(columns={"target_key": "key"}),
