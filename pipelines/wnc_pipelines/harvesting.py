@@ -106,9 +106,9 @@ def to_harvest(
     def is_needed(source: Source) -> bool:
         if not (known := inputs.harvested(folder, source)):
             return True
-        harvest = known.harvest(folder)
         if source.is_download and not download_again:
-            return bool(choices.cues and not known.added and harvest.unsearched(choices.cues))
+            return known.falls_short(folder, choices.cues)
+        harvest = known.harvest(folder)
         return bool(harvest.lacks(cues_for(choices.language or language_of([harvest]).pack)))
 
     to_do = list(filter(is_needed, sources))

@@ -11,7 +11,7 @@ import xxhash
 from wnc import resume, storage
 from wnc.build_folder import BuildFolder
 from wnc.history import web
-from wnc.history.harvest import Harvest
+from wnc.history.harvest import CustomCues, Harvest
 from wnc.history.source import Source, in_page_order
 
 
@@ -29,6 +29,11 @@ class Input:
         if self.harvest_key:
             return Harvest(folder.harvests, self.harvest_key)
         return Harvest.of_format_1(folder, self.fingerprint)
+
+    def falls_short(self, folder: BuildFolder, cues: CustomCues) -> bool:
+        """Whether it has to be harvested again for these cues of the user's."""
+        # An update's listing cannot be named again, so a later cue only gets a note there.
+        return not self.added and bool(self.harvest(folder).unsearched(cues))
 
 
 def stored(source: Source) -> Source:

@@ -91,10 +91,7 @@ def shortfall(
 ) -> Partial | None:
     """The `partial` of a corpus that is built from `held`, which the folder has harvested."""
     cues = Choices.recalled(folder, reread_pack=False).cues
-    # An update's listing cannot be named again, so a later cue only gets a note there.
-    whole = {
-        k.source for k in held if not cues or k.added or not k.harvest(folder).unsearched(cues)
-    }
+    whole = {known.source for known in held if not known.falls_short(folder, cues)}
     return _partial([s.name for s in request.sources if inputs.stored(s) not in whole], request)
 
 

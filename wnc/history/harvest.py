@@ -84,7 +84,7 @@ class Harvest:
 
     def unsearched(self, custom: CustomCues) -> list[str]:
         """The names of those of the user's cues that have a word which was not searched for."""
-        searched = self.summary().get("cues", {}).get("custom", {})
+        searched = self.summary().get("cues", {}).get("custom", {}) if custom else {}
         return [name for name, words in custom.items() if set(words) - set(searched.get(name, ()))]
 
     def lacks(self, cues: Cues) -> list[str]:
@@ -105,7 +105,7 @@ class Harvest:
                 f"A harvest holds only the edits with cues in '{summary['language']}'. {remedy}"
             ]
         searched = summary["cues"]
-        reworded = self.unsearched(cues.custom) if cues.custom else []
+        reworded = self.unsearched(cues.custom)
         if absent := [n for n in cues.names if n not in searched["names"] or n in reworded]:
             return [f"A harvest did not search for these cues: {', '.join(absent)}. {remedy}"]
         if searched["pack"] != Cues(cues.language).fingerprint:
