@@ -9,12 +9,15 @@ from contextlib import suppress
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from wnc.errors import WncError
 from wnc.languages import ENGLISH, Language
 
 VERSION = "3.8.0"
+# Workers can be threads, and two must not hide torch at once.
+_importing = Lock()
 
 
 def model_folder(language: Language = ENGLISH) -> Path | None:
@@ -36,14 +39,15 @@ def model_folder(language: Language = ENGLISH) -> Path | None:
 
 def import_spacy() -> Any:
     """spaCy imports torch wherever that is installed, which takes seconds and only plug-ins use."""
-    hide = not sys.modules.keys() & {"torch", "spacy"} and not entry_points(group="spacy_factories")
-    if hide:
-        sys.modules["torch"] = None  # type: ignore[assignment]
-    try:
-        import spacy
-    finally:
-        if hide:
-            del sys.modules["torch"]
+    with _importing:
+        is_first = not sys.modules.keys() & {"torch", "spacy"}
+        if hide := is_first and not entry_points(group="spacy_factories"):
+            sys.modules["torch"] = None  # type: ignore[assignment]
+        try:
+            import spacy
+        finally:
+            if hide:
+                del sys.modules["torch"]
     return spacy
 
 
