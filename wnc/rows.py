@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from wnc import storage
 from wnc.errors import WncError
@@ -66,3 +67,9 @@ def group_sizes(location: str) -> list[int]:
     with _opened(location) as stored:
         metadata = stored.metadata
     return [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
+
+
+def arrow_array(values: NDArray[Any]) -> pa.Array:
+    """64-bit numbers, or a row of bytes for each value. `pa.array` would import pandas."""
+    kind = pa.int64() if values.ndim == 1 else pa.binary(values.shape[1])
+    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])

@@ -1,13 +1,16 @@
 import io
 import random
+from unittest.mock import patch
 
 import mwxml
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.histories import Page, Rev, dump_xml, page_of
 from wnc.history import skeleton
+from wnc.history.blocks import _tag_places
 from wnc.history.decoding import BadDumpError
 from wnc.history.edit import Edit
 from wnc.history.elements import script_url
@@ -258,3 +261,32 @@ def test_damaged_xml_is_refused(old, new):
 )
 def test_scripts_are_found_from_the_main_page(base, api):
     assert script_url(base, "api.php") == api
+
+
+@given(st.lists(st.sampled_from([b"<", b"<a>", b"<id>", b"text", b"x"])).map(b"".join))
+@settings(derandomize=True, database=None)
+def test_every_tag_is_found_however_close_the_next_is(xml):
+    with patch("wnc.history.blocks._BYTES_AT_ONCE", 16):
+        places = _tag_places(np.frombuffer(xml, np.uint8))
+    assert places.tolist() == [place for place, byte in enumerate(xml) if byte == ord("<")]
+
+
+def with_summaries(*summaries):
+    revisions = [Rev(n, f"Text {n}.", text) for n, text in enumerate(summaries, 1)]
+    return dump_xml([Page(1, revisions, "Title")])
+
+
+def test_a_keyword_is_not_made_of_the_ends_of_two_summaries():
+    cues = Cues(custom={"less": ["a<b"]})
+    xml = with_summaries("first", "typo a", "b and a<b", "rm p", "ov", "pov")
+    assert [edit.rev_id for edit in scan(xml, cues=cues)] == [3, 6]
+
+
+def test_the_mark_of_a_hidden_summary_is_no_summary():
+    xml = with_summaries("first", "hide", "deleted it")
+    xml = xml.replace(b"<comment>hide</comment>", b'<comment  deleted="deleted" />')
+    assert [edit.rev_id for edit in scan(xml, cues=Cues(custom={"gone": ["deleted"]}))] == [3]
+
+
+def test_a_dump_without_any_summary_has_no_edit():
+    assert scan(with_summaries("a", "a").replace(b"<comment>a</comment>", b"")) == []

@@ -8,14 +8,20 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from wnc.history.decoding import BadDumpError
 from wnc.history.elements import OVERSIZED, Outline, Xml
 from wnc.history.skeleton import REVISION_END, Skeleton, skeletons
+from wnc.rows import arrow_array
 
 BASELINE_ONE_IN = 2048
 Indexes = NDArray[np.intp]
+_COMMENT = b"<comment>"
+# What the search for tags makes of so many stays in the core's own cache.
+_BYTES_AT_ONCE = 1 << 18
+_PLACES = np.uint32(0x00010203)
 
 
 @cache
@@ -23,6 +29,32 @@ def _word(start: bytes) -> tuple[np.uint64, np.uint64]:
     """Up to eight bytes as one number, and the mask that picks that many."""
     start = start[:8]
     return np.uint64(int.from_bytes(start, "little")), np.uint64(256 ** len(start) - 1)
+
+
+def _tag_places(characters: NDArray[np.uint8]) -> Indexes:
+    """Where each "<" is. `nonzero` is twice as fast on groups of four bytes: it need not branch."""
+    found = [np.empty(0, np.intp)]
+    for start in range(0, len(characters), _BYTES_AT_ONCE):
+        is_tag = characters[start : start + _BYTES_AT_ONCE] == ord("<")
+        fours = is_tag[: len(is_tag) // 4 * 4].view("<u4")
+        groups = (fours != 0).nonzero()[0]
+        if len(groups) == np.count_nonzero(is_tag) and not is_tag[fours.nbytes :].any():
+            # The product has the place of a group's one "<" in its top byte.
+            found.append(start + groups * 4 + (fours.take(groups) * _PLACES >> 24))
+        else:
+            found.append(start + is_tag.nonzero()[0])
+    return np.concatenate(found)
+
+
+def _joined(xml: bytes, starts: Indexes, ends: Indexes) -> bytes:
+    """These stretches, one after another. Arrow copies them with no step of Python for each."""
+    bounds = np.column_stack([starts, ends]).ravel().astype(np.int64)
+    buffers = [None, pa.py_buffer(np.append(bounds, len(xml))), pa.py_buffer(xml)]
+    with_gaps = pa.Array.from_buffers(pa.large_binary(), len(bounds), buffers)
+    joined: bytes = (
+        with_gaps.take(arrow_array(np.arange(0, len(bounds), 2))).buffers()[2].to_pybytes()
+    )
+    return joined
 
 
 class Block:
@@ -37,8 +69,8 @@ class Block:
         # Revisions are numbered from 0 in the order of the file.
         self.first: int = previous.first + len(previous) if previous else 0
         self.page_before: bytes = previous.page(len(previous) - 1) if previous else b""
-        characters = np.frombuffer(xml, np.uint8)
-        self.tags = (characters[:-7] == ord("<")).nonzero()[0]
+        characters = np.frombuffer(xml, np.uint8, skeleton.length)
+        self.tags = _tag_places(characters[:-7])
         self.words = np.ndarray(max(len(xml) - 7, 0), "<u8", xml, strides=(1,))
         # One byte of each tag rules most of them out, and is far cheaper to gather than eight.
         self._third_bytes = characters[2:].take(self.tags)
@@ -106,16 +138,21 @@ class Block:
 
     def summaries_matching(self, pattern: Any) -> dict[int, bytes]:
         """By revision, the XML of the summaries that a `keyword_pattern` finds."""
-        found = {}
-        for match in pattern.finditer(self.xml):
-            tag = int(self.tags.searchsorted(match.start())) - 1
-            owner = int(self.opening.searchsorted(tag)) - 1
-            # An upload has a comment too, outside every revision.
-            if owner >= 0 and tag < self.closing[owner]:
-                element = self.xml[self.tags[tag] : self.tags[tag + 1]]
-                if element.startswith(b"<comment>"):
-                    found[owner] = element.removeprefix(b"<comment>")
-        return found
+        comments = self.named(_COMMENT)
+        owners = self.opening.searchsorted(comments) - 1
+        # An upload has a comment too, outside every revision.
+        inside = (owners >= 0) & (comments < self.closing.take(owners))
+        comments, owners = comments[inside], owners[inside]
+        # Each ends with the next "<", so that no keyword is found across two of them.
+        starts, ends = self.tags[comments] + len(_COMMENT), self.tags[comments + 1] + 1
+        matches = [match.start() for match in pattern.finditer(_joined(self.xml, starts, ends))]
+        rows = (ends - starts).cumsum().searchsorted(matches, "right")
+        spans = zip(*(column[rows].tolist() for column in (owners, starts, ends)), strict=True)
+        return {
+            owner: self.xml[start : end - 1]
+            for owner, start, end in spans
+            if self.xml.endswith(_COMMENT, 0, start)
+        }
 
     def sampled(self) -> list[int]:
         """One revision in `BASELINE_ONE_IN`, by a hash of the last eight digits of its id."""

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from wnc.history.blocks import Block, Indexes
 from wnc.history.elements import Outline, Site, as_timestamp, parse_page, sha1_of
 from wnc.history.ends import ENDS, NO_ARTICLE, PAGES, REACH, Columns
+from wnc.rows import arrow_array
 
 _GROUP_ROWS = 50_000
 _ID_DIGITS = 12
@@ -176,17 +177,17 @@ class EndsWriter:
         if self._rows:
             times = self._joined("timestamp")
             arrays = [
-                _arrow_array(_numbers(self._joined("page_id"))),
-                _arrow_array(self._joined("number")),
-                _arrow_array(self._joined("run")),
-                _arrow_array(_numbers(self._joined("rev_id"))),
-                _arrow_array(_numbers(self._joined("parent_id"))),
-                _arrow_array(times),
-                _arrow_array(self._joined("sha1")),
+                arrow_array(_numbers(self._joined("page_id"))),
+                arrow_array(self._joined("number")),
+                arrow_array(self._joined("run")),
+                arrow_array(_numbers(self._joined("rev_id"))),
+                arrow_array(_numbers(self._joined("parent_id"))),
+                arrow_array(times),
+                arrow_array(self._joined("sha1")),
                 self._sparse("summary_xml", "number", pa.binary()),
             ]
             self._write_ends(pa.Table.from_arrays(arrays, schema=ENDS))
-            page_ids = _arrow_array(_numbers(self._joined("pages")))
+            page_ids = arrow_array(_numbers(self._joined("pages")))
             titles = self._sparse("title", "pages", pa.string())
             self._write_pages(pa.Table.from_arrays([page_ids, titles], schema=PAGES))
             stamps = times.view("S20").ravel()
@@ -207,10 +208,4 @@ class EndsWriter:
             length += len(columns[as_long_as])
         places = np.zeros(length, np.int64)
         places[list(values)] = np.arange(1, len(values) + 1)
-        return pa.array([None, *values.values()], kind).take(_arrow_array(places))
-
-
-def _arrow_array(values: NDArray[Any]) -> pa.Array:
-    """64-bit numbers, or a row of bytes for each value. `pa.array` would import pandas."""
-    kind = pa.int64() if values.ndim == 1 else pa.binary(values.shape[1])
-    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
+        return pa.array([None, *values.values()], kind).take(arrow_array(places))

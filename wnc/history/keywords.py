@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import re2
@@ -23,16 +24,17 @@ _PART = re.compile("|".join([*_OTHER_SPELLINGS, "."]), re.S)
 
 
 def keyword_pattern(keywords: Iterable[str]) -> Any:
-    """An RE2 pattern for a summary in XML that has one of these case-folded texts, in any case."""
+    """An RE2 pattern for these case-folded texts as XML may write them, in any case."""
     # Byte by byte, so that a summary with broken UTF-8 is searched too.
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1
     spelt = (b"".join(map(_spellings, _PART.findall(keyword))) for keyword in keywords)
-    # RE2 skips ahead to the first letter, and a dump has far fewer of "c" than of "<".
-    return re2.compile(b"comment>[^<]*?(?:%b)" % b"|".join(spelt), options)
+    return re2.compile(b"|".join(spelt), options)
 
 
+@cache
 def _spellings(part: str) -> bytes:
     found = {part, part.lower(), part.upper(), part.title(), *_OTHER_SPELLINGS.get(part, ())}
+    found.discard("<")  # That always begins a tag.
     escaped = (b"".join(rb"\x%02x" % byte for byte in each.encode()) for each in sorted(found))
     return b"(?:%b)" % b"|".join(escaped)

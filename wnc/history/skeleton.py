@@ -30,6 +30,8 @@ class Skeleton:
     """`xml` has only "<text" of most texts and their tags. `original` gives what stood there."""
 
     xml: bytes = b""
+    # What `xml` has beyond this belongs to the next skeleton.
+    length: int = 0
     # The parts of the dump that `xml` is made of, and the offset in the dump of each.
     parts: list[bytes | memoryview] = field(default_factory=list)
     offsets: list[int] = field(default_factory=list)
@@ -79,7 +81,8 @@ class Skeleton:
         self.xml = b"".join(self.parts)
         if (end := self.xml.rfind(REVISION_END)) < 0:
             return None
-        rest, left = Skeleton(), len(self.xml) - end - len(REVISION_END)
+        self.length = end + len(REVISION_END)
+        rest, left = Skeleton(), len(self.xml) - self.length
         for part, offset in zip(reversed(self.parts), reversed(self.offsets), strict=True):
             passed = max(len(part) - left, 0)
             rest.parts.insert(0, part[passed:])
@@ -89,7 +92,6 @@ class Skeleton:
         rest.chunks = [
             (at, chunk) for at, chunk in self.chunks if at + len(chunk) > rest.offsets[0]
         ]
-        self.xml = self.xml[: end + len(REVISION_END)]
         return rest
 
 
@@ -120,6 +122,7 @@ def skeletons(chunks: Iterable[bytes]) -> Iterator[Skeleton]:
                     f"is no dump of history: {len(skeleton.xml):,} bytes hold no revision"
                 )
     skeleton.xml = b"".join(skeleton.parts)
+    skeleton.length = len(skeleton.xml)
     if not checked:
         _check_start(skeleton.xml)
     last = skeleton.xml[max(skeleton.xml.rfind(REVISION_END), 0) :]

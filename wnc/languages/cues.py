@@ -3,7 +3,8 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
@@ -44,19 +45,22 @@ class Cues:
     ) -> None:
         self.language, self.wider = language, wider
         self.custom = {name: tuple(words) for name, words in (custom or {}).items()}
-        self._core = list(language.cues.core.items())
-        self._others = [
+        core = list(language.cues.core.items())
+        others = [
             *((name, _custom_cue(name, words, language)) for name, words in self.custom.items()),
             *(language.cues.wider.items() if wider else ()),
         ]
         self._not_the_editors = _not_the_editors_words(language)
-        rules = [*self._core, *self._others]
+        self._rules = rules = [*core, *others]
+        self._rules_with: dict[str, list[int]] = defaultdict(list)
+        for number, (_, cue) in enumerate(rules):
+            for keyword in cue.keywords:
+                self._rules_with[keyword].append(number)
         self.names = tuple(dict(rules))
-        self._core_keywords = _shortest({k for _, cue in self._core for k in cue.keywords})
-        self.keywords = _shortest({k for _, cue in rules for k in cue.keywords})
+        self.keywords = _shortest(set(self._rules_with))
         stored = (
-            self._core_keywords,
-            sorted(word for _, cue in self._others for word in cue.words),
+            _shortest({keyword for _, cue in core for keyword in cue.keywords}),
+            sorted(word for _, cue in others for word in cue.words),
             self._not_the_editors.pattern,
             language.summaries.undo.pattern,
         )
@@ -67,7 +71,9 @@ class Cues:
 
     def cue_of(self, summary: str) -> str | None:
         """The name of the cue that selects an edit with this summary."""
-        for name, cue, words in self._candidates([*self._core, *self._others], summary):
+        candidates = self._candidates(summary)
+        words = self.own_words(summary) if candidates else ""
+        for name, cue in candidates:
             if cue.pattern.search(cue.unless.sub(" ", words)):
                 return name
         return None
@@ -83,10 +89,11 @@ class Cues:
 
         It passes more than `cue_of` does, so that a rule can be mended without a new harvest.
         """
-        folded = summary.casefold()
-        return any(keyword in folded for keyword in self._core_keywords) or any(
-            cue.pattern.search(words) for _, cue, words in self._candidates(self._others, summary)
-        )
+        candidates = self._candidates(summary)
+        if candidates and candidates[0][0] in self.language.cues.core:
+            return True
+        words = self.own_words(summary) if candidates else ""
+        return any(cue.pattern.search(words) for _, cue in candidates)
 
     def announces_revert(self, summary: str) -> bool:
         """Whether the summary says that its edit takes another one back."""
@@ -102,16 +109,10 @@ class Cues:
         """The summary without section names, user names, addresses and quoted page text."""
         return self._not_the_editors.sub(" ", summary[:_MAX_SUMMARY_CHARS])
 
-    def _candidates(
-        self, rules: Sequence[tuple[str, Cue]], summary: str
-    ) -> Iterator[tuple[str, Cue, str]]:
-        folded, words = summary.casefold(), None
-        for name, cue in rules:
-            for keyword in cue.keywords:
-                if keyword in folded:
-                    words = words or self.own_words(summary)
-                    yield name, cue, words
-                    break
+    def _candidates(self, summary: str) -> list[tuple[str, Cue]]:
+        """The cues that have a keyword in the summary, in their order."""
+        found = filter(summary.casefold().__contains__, self._rules_with)
+        return [self._rules[n] for n in sorted({n for k in found for n in self._rules_with[k]})]
 
 
 def _not_the_editors_words(language: Language) -> re.Pattern[str]:
