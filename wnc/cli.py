@@ -1,5 +1,6 @@
 """The `wnc` command. Packages add subcommands through the `wnc.commands` entry points."""
 
+import atexit
 import gc
 import sys
 from importlib.metadata import entry_points
@@ -91,6 +92,7 @@ def make_app(arguments: list[str]) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # Or a last search for garbage goes through every library's objects.
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         make_app(arguments)(arguments, prog_name="wnc")

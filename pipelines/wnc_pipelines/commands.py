@@ -1,7 +1,7 @@
 """`wnc build` and `wnc harvest`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from wnc.assignments import Assignments, split_assignments
 from wnc.output import AsJson, show
-from wnc_pipelines.pool import head_start
+from wnc_pipelines.pool import cores, head_start
 
 Sources = Annotated[
     list[str] | None,
@@ -150,9 +150,9 @@ def harvest(
 @contextmanager
 def _options(parameters: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """A command's parameters as the keywords of its function, for the block that calls it."""
-    names_sources = parameters["sources"] or parameters.get("sample")
-    harvests_here = names_sources and parameters["runner"] == "local" and not parameters["dry_run"]
-    with head_start() if harvests_here else nullcontext():
+    named = len(parameters["sources"] or ()) + bool(parameters.get("sample"))
+    harvests_here = parameters["runner"] == "local" and not parameters["dry_run"]
+    with head_start(min(named, parameters["workers"] or cores()) if harvests_here else 0):
         yield _keywords(parameters)
 
 

@@ -25,12 +25,7 @@ if TYPE_CHECKING:  # `head_start` comes before these are imported.
 _POLL_SECONDS = 0.1
 _TRIES = 3
 # -P keeps the user's folder off the path, where their modules could hide those of a library.
-_WORKER = [
-    "-P",
-    "-c",
-    f"import gc, sys; gc.set_threshold({OBJECTS_BETWEEN_COLLECTIONS}); "
-    "import wnc_pipelines.worker as worker; worker.main(int(sys.argv[1]))",
-]
+_WORKER = ["-P", "-m", "wnc_pipelines.worker_start"]
 _started_early: dict[Connection, Callable[[], int]] = {}
 
 
@@ -41,7 +36,7 @@ def start_worker(theirs: Connection) -> Callable[[], int]:
     """
     with theirs:
         process = subprocess.Popen(
-            [sys.executable, *_WORKER, str(theirs.fileno())],
+            [sys.executable, *_WORKER, str(theirs.fileno()), str(OBJECTS_BETWEEN_COLLECTIONS)],
             stdin=subprocess.PIPE,
             pass_fds=[theirs.fileno()],
             process_group=0,
@@ -61,15 +56,21 @@ def _new_worker() -> tuple[Connection, Callable[[], int]]:
     return ours, start_worker(theirs)
 
 
+def cores() -> int:
+    """How many this process may use."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return usable or 1
+
+
 @contextmanager
-def head_start() -> Iterator[None]:
-    """Start the first worker of the block's pool now, so that it loads Beam while wnc loads."""
-    worker, end = _new_worker()
-    _started_early[worker] = end
+def head_start(workers: int) -> Iterator[None]:
+    """Start some workers of the block's pool now, so that they load Beam while wnc loads."""
+    _started_early.update(_new_worker() for _ in range(workers))
     try:
         yield
     finally:
-        if _started_early.pop(worker, None):
+        while _started_early:
+            worker, end = _started_early.popitem()
             worker.close()
             end()
 

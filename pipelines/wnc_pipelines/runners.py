@@ -1,6 +1,5 @@
 """Where a stage runs: on this machine's cores, or on a Beam runner elsewhere."""
 
-import os
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Self
@@ -8,7 +7,7 @@ from typing import Self
 from wnc.build_folder import BuildFolder
 from wnc.errors import UsageError, needs_extra
 from wnc.progress import progress
-from wnc_pipelines.pool import Pool
+from wnc_pipelines.pool import Pool, cores
 from wnc_pipelines.tally import Tally
 from wnc_pipelines.units import HarvestStage, Stage, Unit
 
@@ -44,8 +43,7 @@ class Runner:
         kind = name.lower().removesuffix("runner")
         if (kind == "dask") != bool(scheduler):
             raise UsageError("--runner dask and --scheduler ADDRESS go together")
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        workers = (cores or 1) if workers is None else workers
+        workers = cores() if workers is None else workers
         if workers < 1:
             raise UsageError(f"it takes at least one worker, not {workers}")
         if kind == "local" or (kind == "direct" and not options):

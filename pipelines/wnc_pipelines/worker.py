@@ -1,11 +1,9 @@
 """A local worker: for each stage, a Beam pipeline whose source asks the driver for units."""
 
-import os
-import signal
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -13,22 +11,11 @@ from wnc_pipelines import jobs
 from wnc_pipelines.batches import beam
 from wnc_pipelines.units import Stage
 
+_RUNNER = import_module("apache_beam.runners.portability.fn_api_runner").FnApiRunner
 _SECONDS_BETWEEN_REPORTS = 0.25
 # Beam pickles the functions of a pipeline, and a connection cannot be pickled with them.
 _drivers: dict[int, Connection] = {}
 _last_report = 0.0
-
-
-def main(descriptor: int) -> None:
-    """Standard input is a pipe from the driver, which closes however the driver ends."""
-
-    def die_with_driver() -> None:
-        os.read(0, 1)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=die_with_driver, daemon=True).start()
-    serve(Connection(descriptor))
 
 
 def serve(driver: Connection) -> None:
@@ -48,13 +35,11 @@ def serve(driver: Connection) -> None:
 
 
 def _run(stage: Stage, number: int) -> None:
-    from apache_beam.runners.portability.fn_api_runner import FnApiRunner
-
     def claim(_: bytes) -> Iterator[Any]:
         yield from _units(number)
 
     options = beam.options.pipeline_options.PipelineOptions([], pipeline_type_check=False)
-    with beam.Pipeline(FnApiRunner(), options) as pipeline:
+    with beam.Pipeline(_RUNNER(), options) as pipeline:
         units = pipeline | beam.Impulse() | "Claim" >> beam.FlatMap(claim)
         ended = jobs.outcomes(stage, units, lambda share: _report(number, share))
         ended | "Answer" >> beam.Map(_answer, number)

@@ -3,9 +3,13 @@
 import ast
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+
+from wnc.optional_imports import hidden
 
 ROOT = Path(__file__).resolve().parents[2]
 MAY_IMPORT = {
@@ -49,6 +53,18 @@ def test_imports_point_one_way(package):
     ],
 )
 def test_runs_without_the_libraries_of_other_jobs(code, absent):
-    hidden = f"import sys; sys.modules.update(dict.fromkeys({absent})); "
-    done = subprocess.run([sys.executable, "-c", hidden + code], cwd=ROOT, capture_output=True)
+    hiding = f"import sys; sys.modules.update(dict.fromkeys({absent})); "
+    done = subprocess.run([sys.executable, "-c", hiding + code], cwd=ROOT, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
+
+
+def test_a_package_is_hidden_only_in_the_block_and_from_its_thread(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    for name in "wnc_one", "wnc_two":
+        (tmp_path / f"{name}.py").write_text("found = True")
+    with hidden("wnc_one", "wnc_two", "ast"), ThreadPoolExecutor(1) as other:
+        with pytest.raises(ModuleNotFoundError):
+            import_module("wnc_one")
+        assert other.submit(import_module, "wnc_two").result().found
+        assert import_module("ast") is ast
+    assert import_module("wnc_one").found

@@ -86,7 +86,7 @@ def test_a_workers_error_is_one_line(start, tmp_path):
     assert error.startswith(f"wnc: {tmp_path / 'a.xml'} is not MediaWiki XML")
 
 
-def test_the_worker_with_a_head_start_is_used_or_ended(dumps, wnc_cli, monkeypatch, tmp_path):
+def test_workers_with_a_head_start_are_used_or_ended(dumps, wnc_cli, monkeypatch, tmp_path):
     ended = []
 
     def start_worker(theirs):
@@ -99,3 +99,6 @@ def test_the_worker_with_a_head_start_is_used_or_ended(dumps, wnc_cli, monkeypat
         outcome = wnc_cli("harvest", dumps / name, "--out", tmp_path / "out", "--workers", 1)
         assert bool(outcome.code) == (name == "absent")
     assert ended == [True] * 3
+    three = sorted(dumps.iterdir())[:3]
+    assert not wnc_cli("harvest", *three, "--out", tmp_path / "out", "--workers", 2).code
+    assert ended == [True] * 5

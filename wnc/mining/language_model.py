@@ -5,19 +5,17 @@ import os
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 from wnc.errors import WncError
 from wnc.languages import ENGLISH, Language
+from wnc.optional_imports import hidden
 
 VERSION = "3.8.0"
-# Workers can be threads, and two must not hide torch at once.
-_importing = Lock()
 
 
 def model_folder(language: Language = ENGLISH) -> Path | None:
@@ -39,15 +37,9 @@ def model_folder(language: Language = ENGLISH) -> Path | None:
 
 def import_spacy() -> Any:
     """spaCy imports torch wherever that is installed, which takes seconds and only plug-ins use."""
-    with _importing:
-        is_first = not sys.modules.keys() & {"torch", "spacy"}
-        if hide := is_first and not entry_points(group="spacy_factories"):
-            sys.modules["torch"] = None  # type: ignore[assignment]
-        try:
-            import spacy
-        finally:
-            if hide:
-                del sys.modules["torch"]
+    needless = "spacy" not in sys.modules and not entry_points(group="spacy_factories")
+    with hidden("torch") if needless else nullcontext():
+        import spacy
     return spacy
 
 
