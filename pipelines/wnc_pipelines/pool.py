@@ -56,12 +56,6 @@ def _new_worker() -> tuple[Connection, Callable[[], int]]:
     return ours, start_worker(theirs)
 
 
-def cores() -> int:
-    """How many this process may use."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return usable or 1
-
-
 @contextmanager
 def head_start(workers: int) -> Iterator[None]:
     """Start some workers of the block's pool now, so that they load Beam while wnc loads."""

@@ -5,9 +5,10 @@ from importlib import import_module
 from typing import Self
 
 from wnc.build_folder import BuildFolder
+from wnc.cores import cores
 from wnc.errors import UsageError, needs_extra
 from wnc.progress import progress
-from wnc_pipelines.pool import Pool, cores
+from wnc_pipelines.pool import Pool
 from wnc_pipelines.tally import Tally
 from wnc_pipelines.units import HarvestStage, Stage, Unit
 

@@ -1,6 +1,5 @@
 """`wnc import` and `wnc export`."""
 
-import os
 from dataclasses import asdict
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from wnc.assignments import Assignments, split_assignments, typed_settings
+from wnc.cores import cores
 from wnc.output import AsJson, note, show
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def import_pairs(
         scorer=scorer,
         skip_bad_rows=skip_bad_rows,
         replace=replace,
-        workers=workers or os.cpu_count() or 1,
+        workers=workers or cores(),
         **typed_settings(split_assignments(assignments or ()), {"min_quality": float}),
     )
     corpus, manifest = imported.corpus, imported.corpus.manifest

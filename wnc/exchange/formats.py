@@ -1,7 +1,6 @@
 """The formats of `wnc export`. Each is a function that writes batches of rows to a location."""
 
 import json
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wnc import storage
+from wnc.cores import cores
 from wnc.tables.writing import write_csv
 
 _ROWS_AT_ONCE = 2_000
@@ -46,7 +46,7 @@ def write_json_lines(location: str, batches: Iterable[pa.Table]) -> None:
     """DuckDB spells the rows, a batch on each core."""
     import duckdb
 
-    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    threads = min(cores(), _MAX_THREADS)
     waiting: deque[Future[list[pa.Buffer]]] = deque()
     with (
         storage.atomic_write(location) as file,

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypedDict
 
+from wnc.cores import on_one_core
 from wnc.languages import ENGLISH, Language
 from wnc.mining.components import annotate, use_numpy
 from wnc.mining.language_model import import_spacy, model_folder
@@ -35,12 +36,9 @@ def tag(sentences: Iterable[str], language: Language = ENGLISH) -> Iterator[Tags
 class _Tagger:
     def __init__(self, folder: Path | None) -> None:
         spacy = import_spacy()
-        from threadpoolctl import ThreadpoolController
-
         self._nlp: Any = spacy.load(folder, exclude=_UNUSED) if folder else spacy.blank("xx")
         self._nlp.tokenizer.max_cache_size = _CACHED_WORDS
         use_numpy(self._nlp)
-        self._threads = ThreadpoolController()
         self._rules = TagRules([], self._nlp.vocab)
         for name, last in self._nlp.pipeline[-1:]:
             if name == "attribute_ruler" and TagRules.understood(last.patterns):
@@ -49,8 +47,7 @@ class _Tagger:
 
     def tag(self, sentences: list[str]) -> Iterator[Tags]:
         docs = list(map(self._nlp.make_doc, sentences))
-        # Every core has a process of its own already.
-        with self._threads.limit(limits=1, user_api="blas"):
+        with on_one_core():
             annotate(self._nlp, [doc for doc in docs if len(doc)])
         for doc in docs:
             pos, deps = self._rules.apply(doc)

@@ -13,6 +13,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from wnc import storage
+from wnc.cores import on_one_core
 from wnc.errors import WncError
 from wnc.quality.change import Change, change_of, weigh_words
 from wnc.quality.network import Network
@@ -54,7 +55,8 @@ class LightScorer:
         if self.network:
             for start in range(0, len(changes), _BATCH):
                 batch = slice(start, start + _BATCH)
-                log_odds[batch] += self.network.log_odds(changes[batch])
+                with on_one_core():
+                    log_odds[batch] += self.network.log_odds(changes[batch])
         return log_odds
 
     @cached_property

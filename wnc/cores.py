@@ -1,0 +1,25 @@
+"""How many of the machine's cores a job takes."""
+
+import os
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any
+
+
+def cores() -> int:
+    """How many this process may use."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return usable or 1
+
+
+def on_one_core() -> AbstractContextManager[object]:
+    """For NumPy's small products. Its threads would spin while they wait for busy cores."""
+    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
