@@ -108,6 +108,7 @@ OPERATIONS = {
     "fit-scorer corpus --out scorer": "fit_scorer('corpus', 'scorer')",
     "release corpus --version 1.0.0 --out out": "release('corpus', '1.0.0', 'out')",
     "verify out/1.0.0": "verify('out/1.0.0')",
+    "release corpus out --version 1.0.0 --out both": "release(['corpus', 'out'], '1.0.0', 'both')",
     "release corpus --version 1.0.1 --out out --exclude takedown.txt": (
         "release('corpus', '1.0.1', 'out', exclude='takedown.txt')"
     ),
@@ -117,6 +118,7 @@ OPERATIONS = {
 }
 SCRIPTS = {
     "`wnc.load`": "import wnc; wnc.load('corpus')",
+    "`wnc.load` with `min_quality`": "import wnc; wnc.load('corpus', min_quality=0.5)",
     "peer: DuckDB, copying the shards and no more": DUCKDB_COPY,
     "peer: DuckDB, writing JSON lines": DUCKDB_JSON,
     "wnc's table reader, every row of a CSV": READ_TABLE,
