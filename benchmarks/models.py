@@ -25,7 +25,7 @@ import pyarrow.parquet as pq
 import torch
 from huggingface_hub import snapshot_download
 
-from benchmarks.measuring import DATA, ROOT, table, wnc
+from benchmarks.measuring import DATA, ROOT, require_data, table, wnc
 from benchmarks.quality_scorer.examples import WIKIBIAS_TEST, training_examples
 from wnc.corpus.edits import find_edits
 from wnc.corpus.identity import sentence_key
@@ -325,6 +325,8 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE")
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine and one thread")
     options = parser.parse_args()
+    if options.task != "steering":
+        require_data()
     if options.task == "speed":
         speed(options.folder, time.process_time if options.cpu_time else time.perf_counter)
     elif options.task in with_corpus:
