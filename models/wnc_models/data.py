@@ -11,6 +11,7 @@ from wnc.corpus.identity import sentence_key
 from wnc.corpus.reader import Corpus
 from wnc.corpus.schema import BIASED_FULL, BIASED_WORD, NEUTRAL
 from wnc.errors import UsageError, WncError
+from wnc.languages import ENGLISH, Language, language_of_code
 from wnc_models.passage import Passage
 from wnc_models.settings import Settings
 
@@ -70,6 +71,14 @@ def read_pairs(
     columns = [name for name in wanted if name in corpus.schema(subset).names]
     batches = corpus.batches(subset, split, columns, min_quality)
     return [_example(row) for batch in batches for row in batch.to_pylist()]
+
+
+def pack_or_english(code: str) -> Language:
+    """The shipped pack of a model's language. A user's own pack is not stored with the model."""
+    try:
+        return language_of_code(code, "")
+    except WncError:
+        return ENGLISH
 
 
 def usual_subset(corpus: Corpus) -> str:

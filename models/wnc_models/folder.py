@@ -16,7 +16,7 @@ import numpy as np
 
 from wnc import storage
 from wnc.corpus.identity import sentence_key
-from wnc.errors import WncError
+from wnc.errors import WncError, first_line
 from wnc_models.data import Example
 from wnc_models.settings import ARCHITECTURES, Settings
 
@@ -72,9 +72,9 @@ def find_folder(name: str | os.PathLike[str]) -> Path:
     try:
         return Path(snapshot_download(name, allow_patterns=["*.json", "*.safetensors", "*.txt"]))
     except Exception as error:  # The Hub and its HTTP client each have their own kinds.
-        cause = str(error).strip().partition("\n")[0][:120]
         raise WncError(
-            f"there is no folder {name}, and the Hugging Face Hub gave no such model ({cause})"
+            f"there is no folder {name}, and the Hugging Face Hub gave no such model "
+            f"({first_line(error)})"
         ) from error
 
 

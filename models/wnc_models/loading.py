@@ -5,7 +5,7 @@ from typing import Any
 
 import transformers
 
-from wnc.errors import WncError
+from wnc.errors import WncError, first_line
 
 _MODEL_SUFFIXES = (".safetensors", ".bin", ".json", ".txt", ".model")
 
@@ -14,15 +14,19 @@ def load(loader: Any, name: str, option: str, **settings: Any) -> Any:
     """`loader.from_pretrained`, failing with a message that names the command's `option`."""
     advice = f"give {option} a transformers folder, or the name of a model on the Hugging Face Hub"
     is_path = Path(name).exists() or name.startswith((".", "/", "~"))
-    if is_path and not any(Path(name).glob("*config.json")):
+    if is_path and not any(Path(_expanded(name)).glob("*config.json")):
         raise WncError(f"there is no model at {name} (no config.json): {advice}")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        return loader.from_pretrained(name, trust_remote_code=False, **settings)
+        return loader.from_pretrained(_expanded(name), trust_remote_code=False, **settings)
     except Exception as error:  # The Hub, safetensors and tokenizers each have their own kinds.
-        cause = str(error).strip().partition("\n")[0][:200]
-        raise WncError(f"cannot load the model {name} ({cause}): {advice}") from error
+        raise WncError(f"cannot load the model {name} ({first_line(error)}): {advice}") from error
+
+
+def _expanded(name: str) -> str:
+    """No shell expands the "~" of `--set encoder=~/model`."""
+    return str(Path(name).expanduser()) if name.startswith("~/") else name
 
 
 def load_tokenizer(name: str, option: str) -> Any:
@@ -36,7 +40,9 @@ def load_tokenizer(name: str, option: str) -> Any:
 
 def version_of(name: str) -> list[tuple[str, int, int]]:
     """Changes whenever the model behind a name or in a folder does."""
-    folder = Path(transformers.utils.cached_file(name, "config.json", local_files_only=True)).parent
+    folder = Path(
+        transformers.utils.cached_file(_expanded(name), "config.json", local_files_only=True)
+    ).parent
     files = sorted(file.resolve() for file in folder.iterdir() if file.suffix in _MODEL_SUFFIXES)
     return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from wnc.corpus.edits import Replacement, apply_edits
 from wnc.errors import UsageError, WncError
-from wnc.languages import ENGLISH, load_language
+from wnc_models.data import pack_or_english
 from wnc_models.documents.prose import Prose
 from wnc_models.documents.sentences import find_sentences
 from wnc_models.folder import find_folder, read_card
@@ -82,10 +81,7 @@ class Neutralizer:
         self._rewriter = Rewriter(
             self.system, card["threshold"], learned["spellings"], card["languages"]
         )
-        self._language = ENGLISH
-        with suppress(WncError):  # A user's own language pack is not stored with the model.
-            if (code := card["languages"][0]).isalpha():
-                self._language = load_language(code)
+        self._language = pack_or_english(card["languages"][0])
 
     def rewrite(self, sentences: Sequence[Passage], mode: Mode) -> list[Rewrite]:
         """What the model makes of each of these sentences, which are taken as they are."""

@@ -85,6 +85,10 @@ class Passage:
         """
         return "".join(spaced(self.tokens)).strip()
 
+    def intrudes(self, start: int, end: int) -> bool:
+        """Whether a change of these tokens would be an insertion between two verbatim ones."""
+        return start == end and {start - 1, end} <= self.verbatim
+
     def written(self, index: int) -> str:
         return self.text[slice(*self.spans[index])]
 

@@ -41,7 +41,8 @@ def read_predictions(
     if missing := [pair for pair in wanted if pair.id not in found]:
         raise WncError(
             f"{location} has no prediction for {len(missing):,} of the {len(wanted):,} rows, "
-            f"such as {missing[0].id} ('{missing[0].source.text[:60]}'). Every row must have one"
+            f"such as {missing[0].id} ('{missing[0].source.text[:60]}'). Every row must have one. "
+            f"If `wnc evaluate` left out the rows that a model had seen, add --against that model"
         )
     return [found[pair.id] for pair in wanted]
 

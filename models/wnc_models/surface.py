@@ -19,6 +19,11 @@ _NEVER_A_NAME = frozenset(
 )
 _SELDOM_A_NAME = frozenset(("may", "will", "can", "who", "us", "best", "most", "some", "many"))
 _DASHES = ("—", "–")
+_ARTICLES = ("a", "an")
+# A model reads and writes "U.S.", "2.5" and "1,000" with these spaces in them.
+_STRAY_SPACE = re.compile(
+    r"(?<=\b[^\W\d]\.) (?=[^\W\d]\.)|(?<=\d\.) (?=\d)|(?<=\d,)(?<!\d{4},) (?=\d{3}\b)"
+)
 
 
 class Change(NamedTuple):
@@ -108,7 +113,8 @@ def edits_for(
     edits, quotes_added = [], 0
     mended: dict[int, str] = {}
     for change in changes:
-        change = _with_emphasis(sentence, change)
+        change = _with_emphasis(sentence, change._replace(text=_STRAY_SPACE.sub("", change.text)))
+        change = _with_fitting_article(sentence, change) if english else change
         quotes_before = sentence.tokens[: change.start].count('"') + quotes_added
         text = _cased(sentence, change, spellings, english)
         edits.append(_spaced_edit(sentence, change._replace(text=text), quotes_before))
@@ -132,6 +138,28 @@ def _with_emphasis(sentence: Passage, change: Change) -> Change:
     ):
         start, end = start - 1, end + 1
     return Change(start, end, text)
+
+
+def _with_fitting_article(sentence: Passage, change: Change) -> Change:
+    """A system that ends its words with an article has not heard the word that follows."""
+    start, end, text = change
+    rest, space, last = text.rpartition(" ")
+    # In place of an article the choice is the system's, and in "plan B" a letter is no article.
+    old = " ".join(sentence.tokens[start:end])
+    is_meant = not rest and (len(old) == 1 or old in _ARTICLES)
+    if last not in _ARTICLES or is_meant or end == len(sentence.tokens):
+        return change
+    article = _article_before(sentence.written(end), end in sentence.verbatim)
+    return change._replace(text=rest + space + (article or last))
+
+
+def _article_before(following: str, is_verbatim: bool) -> str | None:
+    """None where the spelling does not tell the sound, as of an abbreviation."""
+    # A number in markup may only stand in for a template.
+    unsure = (following.isupper() and len(following) < 5) or (is_verbatim and following.isdecimal())
+    if unsure or not WORD.match(following):
+        return None
+    return "an" if _VOWEL_SOUND.match(following.lower()) else "a"
 
 
 def _capitalised(text: str) -> str:
@@ -171,7 +199,8 @@ def _cased(sentence: Passage, change: Change, spellings: Mapping[str, str], engl
 def _touch(left: str, right: str, quotes_before_right: int) -> bool:
     """Whether ordinary prose has no space between these tokens."""
     in_quote = quotes_before_right % 2 == 1
-    return right in CLOSERS or left in OPENERS or (in_quote and '"' in (left, right))
+    joiners = ("/", '"') if in_quote else ("/",)
+    return right in CLOSERS or left in OPENERS or left in joiners or right in joiners
 
 
 def _spaced_edit(sentence: Passage, change: Change, quotes: int) -> Replacement:
@@ -227,14 +256,11 @@ def _mend_neighbours(
             mended[end] = _capitalised(following)
         elif WORD.search(text) and start == end and tokens[end] in _NEVER_A_NAME:
             mended[end] = following if sentence.text.isupper() else following.lower()
-    if english and start and tokens[start - 1] in ("a", "an") and (text or has_after):
-        article = sentence.written(start - 1)
-        initial = mended.get(start - 1, article)[0]
-        following = text or sentence.written(end)
-        # "Vitamin A" has no article, and an abbreviation's sound is not in its spelling.
-        unsure = (article == "A" and start > 1) or (following.isupper() and len(following) < 5)
-        # A number in markup may only stand in for a template.
-        unsure |= not text and end in sentence.verbatim and following.isdecimal()
-        if WORD.match(following) and not unsure:
-            ending = "N" if sentence.text.isupper() else "n"
-            mended[start - 1] = initial + ending * bool(_VOWEL_SOUND.match(following.lower()))
+    if english and start and tokens[start - 1] in _ARTICLES and (text or has_after):
+        written = sentence.written(start - 1)
+        fitting = _article_before(
+            text or sentence.written(end), not text and end in sentence.verbatim
+        )
+        if fitting and not (written == "A" and start > 1):  # "Vitamin A" has no article.
+            ending = fitting[1:].upper() if sentence.text.isupper() else fitting[1:]
+            mended[start - 1] = mended.get(start - 1, written)[0] + ending

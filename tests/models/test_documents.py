@@ -77,6 +77,7 @@ def test_only_the_prose_beside_it_is_edited(markup, text, newline):
     [
         ("markdown", "A famous [author](x) came.", "An [author](x) came."),
         ("markdown", "He is a **famous** poet.", "He is a poet."),
+        ("wikitext", "#Irish [[poet]] of famous songs.", "#Irish [[poet]] of songs."),
         ("markdown", "He is _famous_, they say.", "He is, they say."),
         ("markdown", "The *very famous* poet.", "The *very* poet."),
         ("markdown", "The *famous old* poet.", "The *old* poet."),

@@ -51,6 +51,17 @@ def towards(source, generated, spellings=None):
         ("In May it will rain.", "in may it may rain.", "In May it may rain."),
         ("\u00ad Ann is a great poet.", "ann is a poet.", "\u00ad Ann is a poet."),
         ("A well-known poet.", "a known poet.", "A known poet."),
+        ("He is the greatest actor.", "he is a actor.", "He is an actor."),
+        ("The best poet died.", "an poet died.", "A poet died."),
+        ("He was the actor.", "he was reportedly a actor.", "He was reportedly an actor."),
+        ("It is the FBI unit.", "it is an fbi unit.", "It is an FBI unit."),
+        ("It is a historic day.", "it is an historic day.", "It is an historic day."),
+        ("plan b is old.", "plan a is old.", "plan a is old."),
+        ("our army left.", "the u. s. army left.", "the u.s. army left."),
+        ("Cats and dogs came.", "cats and / or dogs came.", "Cats and/or dogs came."),
+        ("Countless men came.", "about 1, 000 men came.", "About 1,000 men came."),
+        ("It is merely long.", "it is 2. 5 km long.", "It is 2.5 km long."),
+        ("Sadly men came.", "in 1990, 200 men came.", "In 1990, 200 men came."),
     ],
 )
 def test_only_the_edited_words_change(source, generated, expected):

@@ -1,6 +1,7 @@
 import random
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -10,10 +11,11 @@ from tests.models.toys import JOBS, NAMES, PLACES, write_corpus
 from wnc.corpus.reader import Corpus
 from wnc.errors import WncError
 from wnc_models.backbones import Backbones
-from wnc_models.data import read_pairs
+from wnc_models.data import Example, read_pairs
 from wnc_models.neutralizer import Neutralizer
 from wnc_models.passage import Passage
 from wnc_models.settings import PRESETS, Mode, choose_settings
+from wnc_models.systems.detector import Detector
 from wnc_models.systems.editors import corrupt
 from wnc_models.systems.features import token_features
 from wnc_models.systems.reranker import expected_scores
@@ -229,3 +231,20 @@ def test_the_editor_reads_a_sentence_alike_in_any_batch(trained, splits):
     alone, _ = model.system.encode(model.system.read(sentences[:1]))
     length = alone.states.shape[1]
     assert torch.allclose(together.states[0, :length], alone.states[0], atol=1e-4)
+
+
+def test_a_detector_tags_new_text_in_the_language_that_it_learned(monkeypatch):
+    languages = []
+
+    def tag(texts, language):
+        languages.append(language.code)
+        return [{"tokens": [], "pos": [], "deps": []} for _ in texts]
+
+    monkeypatch.setattr("wnc.mining.tagging.tag", tag)
+    source, target = Passage("um poeta"), Passage("poeta")
+    source = replace(source, tags=(("um", "DET", "det"), ("poeta", "NOUN", "ROOT")))
+    pairs = [Example("id", source, target, [], 0, language="pt")] * 2
+    settings = PRESETS["logistic-features"]
+    learned = Detector.learn(settings, SimpleNamespace(pairs=pairs))
+    Detector(settings, None, learned).read([Passage("uma casa")])
+    assert languages == ["pt"]

@@ -18,6 +18,7 @@ from wnc_models.surface import Change, changed_view
 from wnc_models.systems.choosing import Candidate, choose_changes, is_clean
 from wnc_models.systems.lattice import sum_paths
 from wnc_models.systems.phrases import changes_of
+from wnc_models.systems.tagger import spread
 from wnc_models.training import train
 
 pytestmark = pytest.mark.model
@@ -73,6 +74,21 @@ def test_a_deletion_strands_no_mark(marked, clean):
     start, last = (next(i for i, word in enumerate(words) if mark in word) for mark in "<>")
     sentence = Passage(marked.replace("<", "").replace(">", ""))
     assert is_clean(sentence, Change(start, last + 1, "")) == clean
+
+
+def test_a_word_between_verbatim_ones_can_go_but_none_can_come_between_those():
+    sentence = Passage("see `one` great `two` `three` now")
+    great, three = sentence.tokens.index("great"), sentence.tokens.index("three") - 1
+    assert is_clean(sentence, Change(great, great + 1, ""))
+    assert not is_clean(sentence, Change(three, three, "and"))
+
+
+@pytest.mark.parametrize("count", [6, 7])
+def test_each_epoch_has_every_wider_pair_or_an_equal_part(count):
+    items = list(range(count))
+    assert [sorted(epoch) for epoch in spread(items, 2, 2)] == [items, items]
+    first, second = spread(items, 1, 2)
+    assert (sorted(first + second), len(first)) == (items, 3)
 
 
 def test_a_later_pass_is_told_in_the_tokens_of_the_first():

@@ -32,10 +32,10 @@ class Measure:
         return self.figure(np.array([draw @ self.counts for draw in draws]))
 
 
-def mean_of(values: Sequence[float], scale: float = 100) -> Measure:
-    """The mean of a value for each sentence, by default as a percentage."""
+def mean_of(values: Sequence[float]) -> Measure:
+    """The mean of a value for each sentence, as a percentage."""
     counts = np.array([(value, 1) for value in values], np.float64)
-    return Measure(counts, lambda sums: scale * sums[..., 0] / sums[..., 1])
+    return Measure(counts, lambda sums: 100 * sums[..., 0] / sums[..., 1])
 
 
 def wilson_interval(part: int, whole: int) -> tuple[float, float]:

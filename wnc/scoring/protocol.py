@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wnc.errors import WncError, needs_extra
+from wnc.errors import WncError, first_line, needs_extra
 from wnc.scoring import PROTOCOL_TOKENIZER
 from wnc.scoring.bleu import bleu, bleu_counts
 from wnc.scoring.intervals import Measure, mean_of
@@ -33,9 +33,8 @@ class WordPieces:
         try:
             self._tokenizer = Tokenizer.from_file(_find(name))
         except Exception as error:  # The Hub and tokenizers each have their own kinds.
-            cause = str(error).strip().partition("\n")[0][:120]
             raise NoTokenizerError(
-                f"cannot load the tokenizer {name} ({cause}): without a network, "
+                f"cannot load the tokenizer {name} ({first_line(error)}): without a network, "
                 f"give --tokenizer a folder that holds its {_FILE}"
             ) from error
         self._tokenizer.no_truncation()

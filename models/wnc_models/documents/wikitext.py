@@ -13,7 +13,7 @@ _ONLY_STYLE = ("big", "center", "div", "font", "p", "small", "span", "u")
 _NOT_SHOWN = ("br", "ref")
 _LINK_ELSEWHERE = re.compile(r"[^\s:]+:\S")  # A file, a category or another wiki.
 # Indented lines are preformatted or quoted, and the others are what is left of broken markup.
-_NO_PROSE_LINE = re.compile(r"[*#]*[ \t:;|!=](?<![*#][ \t])|#[A-ZÀ-Ý]{5,}\s*\[\[|#redirect", re.I)
+_NO_PROSE_LINE = re.compile(r"[*#]*[ \t:;|!=](?<![*#][ \t])|#[A-ZÀ-Ý]{5,}\s*\[\[|(?i:#redirect)")
 _BROKEN = re.compile(r"\{[{|]|[|}]\}|\[\[|\]\]|</?[a-z]|<!--", re.I)
 
 

@@ -92,7 +92,7 @@ def is_allowed(sentence: Passage, changes: Sequence[Change], force: bool) -> boo
     """Whether changes spare what is verbatim, and reach the word that the user named."""
     touched = {index for change in changes for index in range(change.start, change.end)}
     in_focus = sentence.focus is None or sentence.focus in touched
-    intrudes = any({c.start - 1, c.end} <= sentence.verbatim for c in changes if c.start == c.end)
+    intrudes = any(sentence.intrudes(change.start, change.end) for change in changes)
     return (
         in_focus
         and touched.isdisjoint(sentence.verbatim)

@@ -41,9 +41,8 @@ def is_clean(sentence: Passage, change: Change) -> bool:
     empties_quote = before == after == '"' and tokens[:start].count('"') % 2 and not text
     joints = pairwise([before, *new.tokens, after])
     strands = any(left in _PAUSES and right in _STOPS for left, right in joints)
-    in_verbatim = {start - 1, end} <= sentence.verbatim
     return _imbalance(old) == _imbalance(new.tokens) and not (
-        strands or empties_quote or in_verbatim
+        strands or empties_quote or sentence.intrudes(start, end)
     )
 
 

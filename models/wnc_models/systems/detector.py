@@ -6,13 +6,14 @@ As a neutralizer it deletes what it detects.
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
+from statistics import mode
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from wnc_models.backbones import Backbones, TokenEncoder, Tokens
-from wnc_models.data import Example, TrainingData
+from wnc_models.data import Example, TrainingData, pack_or_english
 from wnc_models.device import DEVICE, full_precision, mask_of, padded
 from wnc_models.loop import Stage
 from wnc_models.passage import Passage
@@ -43,6 +44,7 @@ class Detector(System):
         super().__init__(settings, backbones, learned)
         self._features = {name: i + 1 for i, name in enumerate(learned["features"])}
         self._reads_tags = any(name.startswith("pos=") for name in self._features)
+        self._language = pack_or_english(learned.get("language", "en"))
         self.encoder, self.size = None, 1
         width = learned.get("feature_size", settings.hidden_size) if settings.encoder else 1
         self.feature_vectors = nn.EmbeddingBag(
@@ -67,6 +69,7 @@ class Detector(System):
         return {
             "features": [name for name, count in counts.items() if count > 1],
             "feature_size": _FEATURE_SIZE,
+            "language": mode([pair.language for pair in data.pairs] or ["en"]),
             "topics": sorted(topic for topic in topics if topic),
         }
 
@@ -77,7 +80,7 @@ class Detector(System):
     def read(self, sentences: Sequence[Passage]) -> DetectorInputs:
         longest = max(len(sentence.tokens) for sentence in sentences)
         bags = []
-        for sentence in with_tags(sentences) if self._reads_tags else sentences:
+        for sentence in with_tags(sentences, self._language) if self._reads_tags else sentences:
             names = _feature_names(self.settings, sentence)
             bags += [[0, *(self._features.get(name, 0) for name in own)] for own in names]
             bags += [[0]] * (longest - len(names))

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from wnc.errors import WncError
+from wnc.languages import Language
 from wnc_models.passage import Passage, fold
 from wnc_models.systems.lexicons import lexicons_of
 
 _CONTEXT = 2
 
 
-def with_tags(sentences: Sequence[Passage]) -> list[Passage]:
+def with_tags(sentences: Sequence[Passage], language: Language) -> list[Passage]:
     """Corpus rows bring their tags. Only other text needs spaCy."""
     untagged = [sentence.text for sentence in sentences if sentence.tags is None]
     if not untagged:
@@ -19,7 +20,7 @@ def with_tags(sentences: Sequence[Passage]) -> list[Passage]:
     try:
         from wnc.mining.tagging import tag
 
-        found = iter(list(tag(untagged)))
+        found = iter(list(tag(untagged, language)))
     except ModuleNotFoundError as error:
         raise WncError(f"this model reads tags, and tagging new text needs {error.name}") from error
 

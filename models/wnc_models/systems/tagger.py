@@ -131,11 +131,9 @@ class Tagger(System):
             ]
             for part in (pairs, wider)
         )
-        # The wider pairs are spread over the whole run, so that its end does not forget them.
-        wider = sample(wider, len(wider), "wider") * settings.wider_epochs
         epochs = []
-        for number in range(settings.epochs):
-            biased = pairs + wider[number :: settings.epochs]
+        for number, part in enumerate(spread(wider, settings.wider_epochs, settings.epochs)):
+            biased = pairs + part
             neutral = sample(data.neutral, round(len(biased) * settings.neutral_share), number)
             epochs.append(biased + [(each, []) for each in neutral])
         return [
@@ -249,23 +247,24 @@ class Tagger(System):
         loss = loss + (size > 0) * missed * size.clamp(min=1) ** -_BLAME_DECAY
         return (loss * batch.weights).mean()
 
-    def weigh(self, sentences: Sequence[Passage]) -> list[tuple[list[Candidate], Tensor, Proposal]]:
-        """For each sentence, taken as biased: its likeliest changes, each span's probability of
-        being edited, and a proposal that has yet to choose among them."""
+    def propose(self, sentences: Sequence[Passage], force: bool) -> list[Proposal]:
+        """Changes are chosen as if each sentence were biased. `need` says whether it is."""
         memories = [self.memory] * len(sentences)
         inputs = self._inputs(sentences, memories)
         spans = self._score(inputs)
         verbatim = padded([[i in s.verbatim for i in range(len(s.tokens))] for s in sentences])
         scores = spans.scores.masked_fill(_span_sums(verbatim) > 0, _IMPOSSIBLE).cpu()
         several, words = spans.several.cpu(), inputs.words.cpu()
-        odds = sum_paths(scores, several).total.log() - spans.unedited.cpu()
+        paths = sum_paths(scores, several)
+        odds = paths.total.log() - spans.unedited.cpu()
         for row, sentence in enumerate(sentences):
             if sentence.takes_one_change:
                 chosen = [i in sentence.editable for i in range(verbatim.shape[1])]
                 allowed = (words[row] == 1) & (_span_sums(torch.tensor([chosen]))[0] == 1)
                 scores[row].masked_fill_(~allowed, _IMPOSSIBLE)
                 several[row] = _IMPOSSIBLE
-        paths = sum_paths(scores, several)
+        if any(sentence.takes_one_change for sentence in sentences):
+            paths = sum_paths(scores, several)
         chances = (paths.through / paths.total[:, None, None]).float()
         best = chances.flatten(1).topk(_SPANS_CONSIDERED)
         places = [
@@ -288,30 +287,23 @@ class Tagger(System):
                 for text, share in zip(texts, [deletion, *shares], strict=True)
             ]
         blame = _blame(chances / words.clamp(min=1)).tolist()
+        weight = self.settings.bleu_weight
         return [
-            (
-                candidates[row],
-                chances[row],
-                Proposal(
-                    [],
-                    [share * word for share, word in zip(blame[row], s.is_word, strict=False)],
-                    float(odds[row].sigmoid()),
-                ),
+            Proposal(
+                choose_changes(s, candidates[row], chances[row].numpy(), weight, force),
+                [share * word for share, word in zip(blame[row], s.is_word, strict=False)],
+                float(odds[row].sigmoid()),
             )
             for row, s in enumerate(sentences)
         ]
 
-    def propose(self, sentences: Sequence[Passage], force: bool) -> list[Proposal]:
-        return [
-            Proposal(
-                choose_changes(sentence, own, chances.numpy(), self.settings.bleu_weight, force),
-                found.probabilities,
-                found.need,
-            )
-            for sentence, (own, chances, found) in zip(
-                sentences, self.weigh(sentences), strict=True
-            )
-        ]
+
+def spread(items: list[Any], times: int, epochs: int) -> list[list[Any]]:
+    """So many passes over the items in equal parts, so that a run's end does not forget them."""
+    passes = sample(items, len(items), "wider") * times
+    return [
+        passes[n * len(passes) // epochs : (n + 1) * len(passes) // epochs] for n in range(epochs)
+    ]
 
 
 def _blame(shares: Tensor) -> Tensor:
