@@ -5,7 +5,7 @@ import csv
 import random
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -34,6 +34,7 @@ def pairs(folder: Path, size: int) -> list[str]:
         "review corpus reviews.csv",
         "wnc.review('other', 'reviews.csv')",
         "export corpus --format wnc-tsv --out WNC/",
+        "wnc.export('other', 'OTHER/', format='wnc-tsv')",
         "train logistic-words --corpus corpus --out model",
         "evaluate model --corpus corpus",
     ]
@@ -48,7 +49,9 @@ def sentences(folder: Path, size: int) -> Iterator[str]:
     # A simulation is never paid, so this scratch copy loses its mark.
     with closing(sqlite3.connect(folder / "played/campaign.db")) as db, db:
         db.execute("DELETE FROM meta WHERE key = 'simulated'")
+        (banned,) = db.execute("SELECT name FROM workers WHERE ban IS NOT NULL").fetchone()
     yield "crowd pay played"
+    yield f"crowd unban played {banned}"
 
 
 def answers(folder: Path, size: int) -> list[str]:
@@ -61,9 +64,9 @@ def answers(folder: Path, size: int) -> list[str]:
     return ["crowd aggregate answers.csv --out labels.csv"]
 
 
-GROUPS: dict[Callable[[Path, int], Iterable[str]], tuple[int, int]] = {
+GROUPS: dict[Callable[[Path, int], Iterable[str]], tuple[int, ...]] = {
     pairs: (1000, 30_000),
-    sentences: (120, 12_000),
+    sentences: (120, 1200, 12_000),
     answers: (10_000, 1_000_000),
 }
 
@@ -75,11 +78,11 @@ def command_of(line: str) -> list[str]:
 
 
 def timings(prepare: Callable[[Path, int], Iterable[str]]) -> Iterator[list[str]]:
-    with TemporaryDirectory() as small, TemporaryDirectory() as large:
-        folders = [Path(small), Path(large)]
+    with ExitStack() as stack:
+        folders = [Path(stack.enter_context(TemporaryDirectory())) for _ in GROUPS[prepare]]
         for lines in zip(*map(prepare, folders, GROUPS[prepare]), strict=True):
             costs = map(measure, map(command_of, lines), folders)
-            yield [f"`{lines[1]}`", *(f"{c.seconds:.1f} s, {c.peak_mb:,.0f} MB" for c in costs)]
+            yield [f"`{lines[-1]}`", *(f"{c.seconds:.1f} s, {c.peak_mb:,.0f} MB" for c in costs)]
 
 
 def main() -> None:

@@ -20,7 +20,8 @@ import archi
 import mwxml
 
 from benchmarks.dumps import Dumps, dumps, one_page, seven_zip
-from benchmarks.measuring import Cost, measure, require_data, table, wnc
+from benchmarks.measuring import Cost, measure, python, require_data, table, wnc
+from wnc.cores import cores
 from wnc.history.decoding import CHUNK_BYTES, decode
 from wnc.history.harvest import Harvest, harvest_dump
 from wnc.languages.cues import Cues
@@ -168,6 +169,15 @@ def two_workers(runs: int) -> Iterator[list[str]]:
         yield [label, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x"]
 
 
+def interfaces() -> Iterator[list[str]]:
+    for kind, repeats in ("short", (1,)), ("long", SETS["long", "7z"]):
+        given = dumps(kind, "7z", repeats)
+        with TemporaryDirectory() as out:
+            call = "import sys, wnc_pipelines; wnc_pipelines.harvest(sys.argv[2:], sys.argv[1])"
+            costs = harvest(given, cores()), measure(python(call, out, *map(str, given.files)))
+        yield [f"{given.xml_bytes / 1e9:.1f} GB", *(f"{cost.seconds:.1f}" for cost in costs)]
+
+
 def memory() -> Iterator[list[str]]:
     for repeats in (1,), (9,):
         given = dumps("long", "bz2", repeats)
@@ -177,7 +187,7 @@ def memory() -> Iterator[list[str]]:
 
 
 def main() -> None:
-    parts = ["7z", "bz2", "gz", "two", "memory"]
+    parts = ["7z", "bz2", "gz", "two", "python", "memory"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--runs", type=int, default=5, help="of each timing with two workers")
@@ -192,6 +202,8 @@ def main() -> None:
     if "two" in only:
         title = f"Two workers, in seconds, as the median of {options.runs} runs"
         table(title, ["input", "one", "two", "speed-up"], two_workers(options.runs))
+    if "python" in only:
+        table("7z, on all cores, in seconds", ["XML", "the command", "Python"], interfaces())
     if "memory" in only:
         table("Peak memory of the largest process", ["input", "MB"], memory())
 

@@ -11,21 +11,20 @@ python -m benchmarks.models all WORK                train and score every system
 import argparse
 import csv
 import gzip
-import os
 import random
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow.parquet as pq
-import torch
 from huggingface_hub import snapshot_download
 
-from benchmarks.measuring import DATA, ROOT, require_data, table, wnc
+from benchmarks.measuring import DATA, ROOT, measure, python, require_data, table, wnc
 from benchmarks.quality_scorer.examples import WIKIBIAS_TEST, training_examples
 from wnc.corpus.edits import find_edits
 from wnc.corpus.identity import sentence_key
@@ -71,18 +70,21 @@ def speed(folder: Path, clock: Callable[[], float]) -> None:
     model.neutralize(sentences[0])
     started = clock()
     model.neutralize("\n".join(sentences), lines=True).to_json()
-    rate, before = len(sentences) / (clock() - started), os.times()
-    subprocess.run(
-        wnc("neutralize", folder), input=b"He is a famous poet.", capture_output=True, check=True
+    rate = len(sentences) / (clock() - started)
+    print(f"{model.card['system']}: {rate:.1f} sentences a second on {DEVICE.type}, once loaded")
+    table("Seconds", ["sentences", "`wnc neutralize`", "`Neutralizer`"], _whole_runs(folder))
+
+
+def _whole_runs(folder: Path) -> Iterator[list[str]]:
+    call = (
+        "import pathlib, sys; from wnc_models import Neutralizer\n"
+        "Neutralizer(sys.argv[1]).neutralize(pathlib.Path(sys.argv[2]).read_text(), lines=True)"
     )
-    after = os.times()
-    cpu = sum(after[2:4]) - sum(before[2:4])
-    start_up = cpu if clock is time.process_time else after.elapsed - before.elapsed
-    table(
-        f"{len(sentences)} sentences, on {DEVICE.type} with {torch.get_num_threads()} threads",
-        ["system", "sentences a second", "wnc neutralize on one sentence (s)"],
-        [[model.card["system"], f"{rate:.1f}", f"{start_up:.1f}"]],
-    )
+    with TemporaryDirectory() as scratch:
+        for count in 1, 10 * SPEED_SENTENCES:
+            (file := Path(scratch, "a.txt")).write_text("\n".join(featured_sentences()[:count]))
+            runs = wnc("neutralize", folder, file, "--lines"), python(call, str(folder), str(file))
+            yield [f"{count:,}", *(f"{measure(run).seconds:.1f}" for run in runs)]
 
 
 def caution(folder: Path, corpus: Path) -> None:

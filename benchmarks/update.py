@@ -1,15 +1,17 @@
-"""`wnc update` by one day of English Wikipedia's size, on a corpus of a million rows.
+"""`wnc update` by one day of English Wikipedia's size, on a small corpus and a large one.
 
-The corpus is a small made-up build, stored many times over under other ids. Each of its edits is
-the last of its page, so every one can be reverted. The API is an imitation that answers at once.
+The corpus is a small made-up build, stored many times over under other ids: half pairs, and half
+neutral sentences. Each of its edits is the last of its page, so every one can be reverted. The
+API is an imitation that answers at once.
 """
 
 import argparse
 import json
 import random
-import resource
-import sys
+import shutil
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,7 +20,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import wnc_pipelines
-from benchmarks.measuring import measure, table
+from benchmarks.measuring import measure, python, table
 from tests.histories import Rev, neutralized_page, write_dump
 from tests.servers import Reply, Request, json_reply, serve_host
 from wnc import resume, storage
@@ -33,11 +35,14 @@ from wnc_pipelines.naming import Access
 
 PAGES_A_FILE, IDS_A_FILE = 800, 1_000_000
 DAY = {"revisions": 100_000, "on pages of the corpus": 10_000, "reverts": 100, "cued": 100}
-UPDATE = (
-    "import sys, wnc.cli, wnc.history.api as api\n"
+UNPACED = (
+    "import sys, wnc.cli, wnc_pipelines, wnc.history.api as api\n"
     "api.SECONDS_BETWEEN_REQUESTS = api.SECONDS_AFTER_SLOW_REPLY = 0\n"
-    "wnc.cli.main(['update', sys.argv[1], '--contact', 'me@example.org'])"
 )
+CALLS = {
+    "`wnc update`": "wnc.cli.main(['update', sys.argv[1], '--contact', 'me@example.org'])",
+    "`wnc_pipelines.update`": "wnc_pipelines.update(sys.argv[1], contact='me@example.org')",
+}
 
 
 def copy(source: str, target: str, number: int, group_rows: int | None = None) -> None:
@@ -130,26 +135,27 @@ class Day:
         return json_reply({"query": answer, **more})
 
 
-def cpu_of_children() -> float:
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+def updates(rows: int) -> Iterator[list[str]]:
+    files = max(rows // (2 * PAGES_A_FILE), 13)
+    with TemporaryDirectory() as scratch, serve_host() as host:
+        base = f"{host.url}/wiki/Main_Page"
+        built = large_build(Path(scratch), base, files).location
+        host.routes["/w/api.php"] = Day(base, files)
+        rows = sum(map(Corpus(built).rows, ("biased-full", "neutral")))
+        for number, (name, call) in enumerate(CALLS.items()):
+            folder, asked = shutil.copytree(built, f"{built}{number}"), len(host.requests)
+            cost = measure(python(UNPACED + call, folder))
+            reverted = Corpus(folder).manifest["counts"]["revisions_dropped"]["reverted"]
+            assert reverted == DAY["reverts"], reverted
+            figures = [rows, len(host.requests) - asked, cost.seconds, cost.peak_mb]
+            yield [name, *(f"{n:,.0f}" for n in figures)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000, help="half pairs, half neutral")
-    files = max(parser.parse_args().rows // (2 * PAGES_A_FILE), 13)
-    with TemporaryDirectory() as scratch, serve_host() as host:
-        base = f"{host.url}/wiki/Main_Page"
-        folder = large_build(Path(scratch), base, files)
-        host.routes["/w/api.php"] = Day(base, files)
-        before, start = Corpus(folder.location), cpu_of_children()
-        rows = before.rows("biased-full") + before.rows("neutral")
-        cost = measure([sys.executable, "-c", UPDATE, folder.location])
-        reverted = Corpus(folder.location).manifest["counts"]["revisions_dropped"]["reverted"]
-        assert reverted == DAY["reverts"], reverted
-        figures = [rows, len(host.requests), cost.seconds, cpu_of_children() - start, cost.peak_mb]
-        header = ["rows", "requests", "seconds", "processor seconds", "peak MB"]
-        table(f"One day: {json.dumps(DAY)}", header, [[f"{n:,.0f}" for n in figures]])
+    parser.add_argument("--rows", type=int, nargs="+", default=[25_000, 2_000_000])
+    rows = chain.from_iterable(map(updates, parser.parse_args().rows))
+    table(f"One day: {json.dumps(DAY)}", ["", "rows", "requests", "seconds", "peak MB"], rows)
 
 
 if __name__ == "__main__":
