@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from importlib import import_module
+from pkgutil import resolve_name
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -74,8 +75,7 @@ def load(
 
 
 def _function(name: str) -> Callable[..., Any]:
-    module, _, attribute = _FUNCTIONS[name].partition(":")
-    function: Callable[..., Any] = getattr(import_module(module), attribute)
+    function: Callable[..., Any] = resolve_name(_FUNCTIONS[name])
     return function
 
 

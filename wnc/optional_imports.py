@@ -3,25 +3,32 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import get_ident
+from contextvars import ContextVar
+from importlib.machinery import ModuleSpec, PathFinder
+from typing import Any
+
+_hidden: ContextVar[tuple[str, ...]] = ContextVar("hidden", default=())
 
 
-class _Refusal:
-    def __init__(self, packages: tuple[str, ...]) -> None:
-        self._packages, self._thread = packages, get_ident()
+class _Overlooking(PathFinder):
+    """None in `sys.modules` would hold for every thread, and Cython takes it for the module."""
 
-    def find_spec(self, name: str, *_: object) -> None:
-        if name in self._packages and get_ident() == self._thread:
-            raise ModuleNotFoundError(f"No module named '{name}'", name=name)
+    @classmethod
+    def find_spec(cls, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        return None if name in _hidden.get() else super().find_spec(name, path, target)
 
 
 @contextmanager
 def hidden(*packages: str) -> Iterator[None]:
     """To the block's thread, those of these packages that are not loaded seem not installed."""
-    refusal = _Refusal(packages)
-    # A new list each time, since another thread may be going through the old one.
-    sys.meta_path = [refusal, *sys.meta_path]
+    before = _hidden.set((*_hidden.get(), *packages))
+    _exchange(PathFinder, _Overlooking)
     try:
         yield
     finally:
-        sys.meta_path = [finder for finder in sys.meta_path if finder is not refusal]
+        _exchange(_Overlooking, PathFinder)
+        _hidden.reset(before)
+
+
+def _exchange(old: Any, new: Any) -> None:
+    sys.meta_path[:] = [new if finder is old else finder for finder in sys.meta_path]

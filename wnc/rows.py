@@ -6,13 +6,25 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from wnc import storage
 from wnc.errors import WncError
 
 _GROUP_BYTES = 8 << 20
 AddRow = Callable[[Mapping[str, Any], int], None]
+
+
+@contextmanager
+def write_tables(
+    location: str, schema: pa.Schema, **options: Any
+) -> Iterator[Callable[[pa.Table], None]]:
+    """Yields a function that adds a row group. `options` go to Parquet's writer."""
+    options |= {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
+    with (
+        storage.atomic_write(location) as file,
+        pq.ParquetWriter(file, schema, **options) as writer,
+    ):
+        yield writer.write_table
 
 
 @contextmanager
@@ -24,7 +36,7 @@ def write_rows(location: str, schema: pa.Schema, group_rows: int = 10_000) -> It
     def flush() -> None:
         nonlocal size
         if rows:
-            writer.write_table(pa.Table.from_pylist(rows, schema))
+            add_table(pa.Table.from_pylist(rows, schema))
         rows.clear()
         size = 0
 
@@ -35,11 +47,7 @@ def write_rows(location: str, schema: pa.Schema, group_rows: int = 10_000) -> It
         if size >= _GROUP_BYTES or len(rows) >= group_rows:
             flush()
 
-    options = {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
-    with (
-        storage.atomic_write(location) as file,
-        pq.ParquetWriter(file, schema, **options) as writer,
-    ):
+    with write_tables(location, schema) as add_table:
         yield add
         flush()
 
@@ -67,9 +75,3 @@ def group_sizes(location: str) -> list[int]:
     with _opened(location) as stored:
         metadata = stored.metadata
     return [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
-
-
-def arrow_array(values: NDArray[Any]) -> pa.Array:
-    """64-bit numbers, or a row of bytes for each value. `pa.array` would import pandas."""
-    kind = pa.int64() if values.ndim == 1 else pa.binary(values.shape[1])
-    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])

@@ -59,7 +59,7 @@ class Harvested:
     ) -> Self:
         sources = {known.harvest(folder): known.source for known in held}
         harvests = list(sources)
-        language, unknown = (choices.language, None) if choices.language else language_of(harvests)
+        language, unknown = language_of(harvests, choices.language)
 
         def open_dump(harvest: Harvest) -> AbstractContextManager[Path | None]:
             source = sources[harvest]

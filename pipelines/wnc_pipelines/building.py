@@ -11,6 +11,7 @@ from wnc.history.elements import host_of, script_url
 from wnc.history.source import Source
 from wnc.languages.cues import Cues
 from wnc.mining.assemble import write_corpus
+from wnc.mining.language_model import model_folder
 from wnc.mining.plan import Plan
 from wnc.output import note
 from wnc_pipelines import harvesting, inputs, request, scoring
@@ -25,7 +26,7 @@ from wnc_pipelines.units import AlignStage
 def cues_of(folder: BuildFolder) -> Cues:
     """The cues that a build of this folder goes by."""
     choices, harvests = Choices.recalled(folder), [i.harvest(folder) for i in inputs.held(folder)]
-    return choices.cues_for(choices.language or language_of(harvests).pack)
+    return choices.cues_for(language_of(harvests, choices.language).pack)
 
 
 def extend(
@@ -63,7 +64,10 @@ def make_corpus(folder: BuildFolder, choices: Choices, access: Access, runner: R
     harvested, settings = gather(folder, choices, access), choices.settings_in_force()
     cues = harvested.cues
     units = align_units(harvested, settings, access)
-    runner.run(AlignStage(cues.language, settings), [u for u in units if not u.finished()], folder)
+    to_align = [unit for unit in units if not unit.finished()]
+    if to_align and runner.is_local:
+        model_folder(cues.language)  # Downloaded once, not by every worker.
+    runner.run(AlignStage(cues.language, settings), to_align, folder)
     scorer = None
     if not harvested.unknown_language:
         scorer = scoring.choose_scorer(folder, choices.scorer, cues, units)

@@ -109,7 +109,7 @@ def to_harvest(
         if source.is_download and not download_again:
             return known.falls_short(folder, choices.cues)
         harvest = known.harvest(folder)
-        return bool(harvest.lacks(cues_for(choices.language or language_of([harvest]).pack)))
+        return bool(harvest.lacks(cues_for(language_of([harvest], choices.language).pack)))
 
     to_do = list(filter(is_needed, sources))
     note(f"Sources: {len(sources):,}, of which {len(to_do):,} to harvest")

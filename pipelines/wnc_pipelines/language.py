@@ -14,8 +14,10 @@ class Found(NamedTuple):
     unknown: str | None = None
 
 
-def language_of(harvests: Sequence[Harvest]) -> Found:
+def language_of(harvests: Sequence[Harvest], chosen: Language | None) -> Found:
     """Only a harvest that is stored already can be in a language with no pack."""
+    if chosen:
+        return Found(chosen)
     summaries = [harvest.summary() for harvest in harvests]
     codes = {summary.get("language") or summary["site"]["language"] for summary in summaries}
     packs, unknown = set(), None

@@ -2,8 +2,10 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -54,16 +56,24 @@ class Names:
         )
         if names.limit is not None and names.limit < 1:
             raise UsageError(f"the limit must be at least 1, not {names.limit}")
-        names.local_files()
+        if names.form not in FORMS:
+            raise UsageError(f"--form is one of {', '.join(FORMS)}, not '{names.form}'")
+        # An address is remembered without its query, which may hold a key.
+        addresses = Counter(map(web.public, set(filter(is_web_address, names.dumps))))
+        for address in (address for address, count in addresses.items() if count > 1):
+            raise UsageError(
+                f"several addresses are {address} but for their query or password, so wnc could "
+                f"not tell them apart: download them, and name the files"
+            )
+        _ = names.local_files
         return names
 
     def __bool__(self) -> bool:
         return bool(self.dumps or self.pages or self.categories)
 
+    @cached_property
     def local_files(self) -> list[Source]:
         """Found first, so that a mistyped path is refused before anything is asked or written."""
-        if self.form not in FORMS:
-            raise UsageError(f"--form is one of {', '.join(FORMS)}, not '{self.form}'")
         names = [name for name in self.dumps if not is_web_address(name) and not _is_wiki(name)]
         return [source for name in names for source in find_files(name)]
 
@@ -104,7 +114,7 @@ def resolve(
     list_live_pages: bool = True,
 ) -> list[Source]:
     """The files to harvest, in page order. A live page's history becomes a file of stubs."""
-    sources = names.local_files()
+    sources = list(names.local_files)
     with web.open_session(access.contact) as session:
         catalogue = Catalogue(session, names.mirror or DUMP_HOST)
         for name in names.dumps:

@@ -15,7 +15,6 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import TYPE_CHECKING
 
-from wnc.cli import OBJECTS_BETWEEN_COLLECTIONS
 from wnc.output import note
 
 if TYPE_CHECKING:  # `head_start` comes before these are imported.
@@ -36,7 +35,7 @@ def start_worker(theirs: Connection) -> Callable[[], int]:
     """
     with theirs:
         process = subprocess.Popen(
-            [sys.executable, *_WORKER, str(theirs.fileno()), str(OBJECTS_BETWEEN_COLLECTIONS)],
+            [sys.executable, *_WORKER, str(theirs.fileno())],
             stdin=subprocess.PIPE,
             pass_fds=[theirs.fileno()],
             process_group=0,

@@ -111,7 +111,7 @@ def apply_rules(
                 reasons.append(objection[1] if objection else None)
                 if objection and objection[1] not in meanings:
                     meanings[objection[1]] = meaning_of(objection[0])
-            show(number)
+            show(number + 1)
     key = resume.work_key(reasons)
     with write_rows(file_in(folder.scores, key), _OBJECTIONS) as add:
         for reason in reasons:

@@ -126,8 +126,7 @@ class HarvestUnit:
 
     def _take_kept_dump(self, path: Path) -> bool:
         kept = storage.join(self.folder.kept_dumps, self.name)
-        algorithm, _, digest = self.source.checksum.partition(":")
-        if not (digest and storage.exists(kept) and storage.checksum(kept, algorithm) == digest):
+        if not (storage.exists(kept) and self.source.has_checksum_of(kept)):
             return False
         with storage.open_read(kept) as dump, storage.atomic_write(str(path)) as copy:
             shutil.copyfileobj(dump, copy)

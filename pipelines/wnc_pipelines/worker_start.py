@@ -7,13 +7,14 @@ import sys
 import threading
 from multiprocessing.connection import Connection
 
+from wnc.cli import OBJECTS_BETWEEN_COLLECTIONS
 from wnc.optional_imports import hidden
 
 # Beam and Arrow load these wherever they are installed, which is half of a worker's start.
 _UNUSED = ("pandas", "boto3", "bson", "pymongo", "dask")
 
 
-def main(descriptor: int, objects_between_collections: int) -> None:
+def main(descriptor: int) -> None:
     """Standard input is a pipe from the driver, which closes however the driver ends."""
 
     def die_with_driver() -> None:
@@ -30,10 +31,10 @@ def main(descriptor: int, objects_between_collections: int) -> None:
 
         pa.array([])  # Arrow looks for pandas once, at its first array.
     gc.freeze()
-    gc.set_threshold(objects_between_collections)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
     serve(Connection(descriptor))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(int(sys.argv[1]))

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,7 @@ def test_a_package_is_hidden_only_in_the_block_and_from_its_thread(tmp_path, mon
     with hidden("wnc_one", "wnc_two", "ast"), ThreadPoolExecutor(1) as other:
         with pytest.raises(ModuleNotFoundError):
             import_module("wnc_one")
+        assert find_spec("wnc_one") is None
         assert other.submit(import_module, "wnc_two").result().found
         assert import_module("ast") is ast
     assert import_module("wnc_one").found

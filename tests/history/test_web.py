@@ -118,6 +118,11 @@ def test_wikimedia_is_known_by_its_domains(name, found):
     assert web.is_wikimedia(f"https://{name}/") == found
 
 
+def test_the_contact_comes_from_the_environment_in_python_too(monkeypatch):
+    monkeypatch.setenv("WNC_CONTACT", "me@example.org")
+    assert web.required_contact("http://127.0.0.1/", None) == "me@example.org"
+
+
 def test_wikimedia_gets_no_request_without_a_contact(host, monkeypatch, tmp_path):
     monkeypatch.setattr(web, "_WIKIMEDIA", re.compile("127.0.0.1"))
     source = web_source(f"{host.url}/a.7z", 6)

@@ -146,6 +146,13 @@ def test_explain_shows_the_diff_and_each_verdict(build, wnc_cli, tmp_path):
     assert "was not harvested" in wnc_cli("explain", build.out, 1000).err
 
 
+def test_explain_names_the_rule_that_found_no_verb(build, wnc_cli, tmp_path):
+    texts = [f"A {word}market on the square of the old village." for word in ("wonderful ", "")]
+    build(write_dump(tmp_path / "a.xml", [page_of(texts)]))
+    (pair,) = json.loads(wnc_cli("explain", build.out, 1001, "--json").out)["pairs"]
+    assert [each["rule"] for each in pair["rules"] if each["reason"]] == ["verbless"]
+
+
 def war(*adjectives):
     texts = [f"{sentence(1, word)}<!-- {n} -->" for n, word in enumerate(adjectives)]
     return page_of(texts, ["", *["npov"] * (len(texts) - 1)])

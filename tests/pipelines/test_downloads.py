@@ -168,3 +168,16 @@ def test_an_address_is_downloaded_again_only_when_its_file_changes(build, host, 
     assert len(pairs_in(build.out)) == 1
     assert not any("pa55w0rd" in outcome.err for outcome in outputs)
     assert not any(b"pa55w0rd" in p.read_bytes() for p in build.out.rglob("*") if p.is_file())
+
+
+def test_addresses_that_differ_only_in_their_query_are_refused(build, host):
+    error = build(f"{host.url}/get?id=1", f"{host.url}/get?id=2", ok=False).err
+    assert "could not tell them apart" in error
+    assert not host.requests
+
+
+def test_a_skipped_file_is_named_once(build, tmp_path):
+    (folder := tmp_path / "dumps").mkdir()
+    write_dump(folder / "a.xml", [neutralized_page(1)])
+    (folder / "b.xml.part").touch()
+    assert build(folder).err.count("Skipping") == 1

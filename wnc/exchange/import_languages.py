@@ -21,6 +21,7 @@ from wnc.exchange.import_files import ImportedPair
 from wnc.exchange.import_folder import ImportFolder
 from wnc.languages import ENGLISH, Language, language_of_code
 from wnc.mining import language_model
+from wnc.mining.dictionary import word_vectors
 from wnc.mining.scorers import ScorerFolder
 from wnc.mining.tagging import Tags, tag
 from wnc.quality import Scorer, fit_to_reversals, shipped_scorer
@@ -76,6 +77,14 @@ def _own_scorer(folder: ImportFolder) -> Scorer | None:
     return scorer
 
 
+def _pack(folder: ImportFolder, code: str | None) -> Language | None:
+    if code in folder.packs:
+        return Language.parse(folder.packs[code])
+    with suppress(WncError):
+        return language_of_code(code, "") if code else None
+    return None
+
+
 def choose_scorers(
     folder: ImportFolder, pairs: Sequence[ImportedPair]
 ) -> dict[str | None, Scorer | None]:
@@ -91,7 +100,10 @@ def choose_scorers(
         if own and own.language == code:
             return own
         sides = [pair.source for pair in of], [pair.target for pair in of]
-        return shipped_scorer(code) or fit_to_reversals(*sides, code)
+        if shipped := shipped_scorer(code):
+            return shipped
+        pack = _pack(folder, code)
+        return fit_to_reversals(*sides, code, word_vectors(pack) if pack else None)
 
     return {code: scorer(code, of) if code else None for code, of in by_language.items()}
 
@@ -121,15 +133,7 @@ def tags(
     folder: ImportFolder, chunks: Sequence[Sequence[ImportedPair]], workers: int
 ) -> Iterator[pa.Table]:
     """A table of tags for each chunk of pairs. They are null where a language has no pack."""
-
-    @cache
-    def pack(code: str | None) -> Language | None:
-        if code in folder.packs:
-            return Language.parse(folder.packs[code])
-        with suppress(WncError):
-            return language_of_code(code, "") if code else None
-        return None
-
+    pack = cache(partial(_pack, folder))
     sentences = [[(pack(p.columns.get("language")), p.source) for p in chunk] for chunk in chunks]
     units = [
         folder.unit(

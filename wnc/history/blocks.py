@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from wnc.history.decoding import BadDumpError
 from wnc.history.elements import OVERSIZED, Outline, Xml
 from wnc.history.skeleton import REVISION_END, Skeleton, skeletons
-from wnc.rows import arrow_array
 
 BASELINE_ONE_IN = 2048
 Indexes = NDArray[np.intp]
@@ -51,9 +50,7 @@ def _joined(xml: bytes, starts: Indexes, ends: Indexes) -> bytes:
     bounds = np.column_stack([starts, ends]).ravel().astype(np.int64)
     buffers = [None, pa.py_buffer(np.append(bounds, len(xml))), pa.py_buffer(xml)]
     with_gaps = pa.Array.from_buffers(pa.large_binary(), len(bounds), buffers)
-    joined: bytes = (
-        with_gaps.take(arrow_array(np.arange(0, len(bounds), 2))).buffers()[2].to_pybytes()
-    )
+    joined: bytes = with_gaps.take(np.arange(0, len(bounds), 2)).buffers()[2].to_pybytes()
     return joined
 
 

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from wnc.history.blocks import Block, Indexes
 from wnc.history.elements import Outline, Site, as_timestamp, parse_page, sha1_of
 from wnc.history.ends import ENDS, NO_ARTICLE, PAGES, REACH, Columns
-from wnc.rows import arrow_array
 
 _GROUP_ROWS = 50_000
 _ID_DIGITS = 12
@@ -177,17 +176,17 @@ class EndsWriter:
         if self._rows:
             times = self._joined("timestamp")
             arrays = [
-                arrow_array(_numbers(self._joined("page_id"))),
-                arrow_array(self._joined("number")),
-                arrow_array(self._joined("run")),
-                arrow_array(_numbers(self._joined("rev_id"))),
-                arrow_array(_numbers(self._joined("parent_id"))),
-                arrow_array(times),
-                arrow_array(self._joined("sha1")),
+                pa.array(_numbers(self._joined("page_id"))),
+                pa.array(self._joined("number")),
+                pa.array(self._joined("run")),
+                pa.array(_numbers(self._joined("rev_id"))),
+                pa.array(_numbers(self._joined("parent_id"))),
+                _of_bytes(times),
+                _of_bytes(self._joined("sha1")),
                 self._sparse("summary_xml", "number", pa.binary()),
             ]
             self._write_ends(pa.Table.from_arrays(arrays, schema=ENDS))
-            page_ids = arrow_array(_numbers(self._joined("pages")))
+            page_ids = pa.array(_numbers(self._joined("pages")))
             titles = self._sparse("title", "pages", pa.string())
             self._write_pages(pa.Table.from_arrays([page_ids, titles], schema=PAGES))
             stamps = times.view("S20").ravel()
@@ -208,4 +207,9 @@ class EndsWriter:
             length += len(columns[as_long_as])
         places = np.zeros(length, np.int64)
         places[list(values)] = np.arange(1, len(values) + 1)
-        return pa.array([None, *values.values()], kind).take(arrow_array(places))
+        return pa.array([None, *values.values()], kind).take(places)
+
+
+def _of_bytes(rows: NDArray[np.uint8]) -> pa.Array:
+    """A value for each row of bytes."""
+    return pa.Array.from_buffers(pa.binary(rows.shape[1]), len(rows), [None, pa.py_buffer(rows)])

@@ -5,7 +5,6 @@ from pathlib import Path
 import requests
 import urllib3
 
-from wnc import storage
 from wnc.errors import WncError
 from wnc.history import web
 from wnc.history.source import Source
@@ -19,7 +18,6 @@ def download(source: Source, path: Path, contact: str | None) -> None:
     The host is known from its listing, so silence is taken for an outage, and waited out.
     """
     partial = path.with_name(path.name + ".part")
-    algorithm, _, digest = source.checksum.partition(":")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with web.open_session(contact) as session:
@@ -31,12 +29,13 @@ def download(source: Source, path: Path, contact: str | None) -> None:
                 partial.touch()
                 while not web.patiently(source.location, go_on, known=True):
                     pass
-                if not digest or storage.checksum(str(partial), algorithm) == digest:
+                if not source.checksum or source.has_checksum_of(str(partial)):
                     partial.replace(path)
                     return
                 partial.unlink()
     except OSError as error:
         raise WncError(f"cannot write {path}: {error.strerror}") from error
+    algorithm = source.checksum.partition(":")[0]
     raise WncError(f"{source.name} failed its {algorithm} check in {_CHECKSUM_TRIES} downloads")
 
 

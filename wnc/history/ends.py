@@ -5,8 +5,8 @@ cut without reading either dump again. They hold no text.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from wnc import storage
+from wnc import rows, storage
 from wnc.history.elements import SHA1_OF_NOTHING, Outline, sha1_of
 from wnc.history.lineage import REVERT_DEPTH
 
@@ -44,16 +44,12 @@ _NO_SHA1 = (bytes(8), SHA1_OF_NOTHING[:8].encode())
 Columns = dict[str, Any]
 
 
-@contextmanager
-def write_tables(location: str, schema: pa.Schema) -> Iterator[Callable[[pa.Table], None]]:
+def write_tables(
+    location: str, schema: pa.Schema
+) -> AbstractContextManager[Callable[[pa.Table], None]]:
     """Yields a function that adds a row group. Ids rise, so they are stored as differences."""
     encodings = {f.name: "DELTA_BINARY_PACKED" for f in schema if f.type == pa.int64()}
-    options = {"use_dictionary": False, "write_statistics": False, "column_encoding": encodings}
-    with (
-        storage.atomic_write(location) as file,
-        pq.ParquetWriter(file, schema, compression="zstd", **options) as writer,
-    ):
-        yield writer.write_table
+    return rows.write_tables(location, schema, column_encoding=encodings)
 
 
 @dataclass

@@ -35,6 +35,11 @@ class Source:
     def is_download(self) -> bool:
         return is_web_address(self.location)
 
+    def has_checksum_of(self, location: str) -> bool:
+        """Whether the file there is this one, by a published checksum."""
+        algorithm, _, digest = self.checksum.partition(":")
+        return bool(digest) and storage.checksum(location, algorithm) == digest
+
 
 def is_web_address(location: str) -> bool:
     return location.lower().startswith(("http://", "https://"))

@@ -17,9 +17,6 @@ class PageHistory:
             for index, revision in enumerate(chain):
                 self._places.setdefault(revision.id, []).append((chain, index))
 
-    def __contains__(self, rev_id: int) -> bool:
-        return rev_id in self._places
-
     def lineages(self, rev_id: int, cues: Cues) -> Iterator[Lineage]:
         """What each unbroken part of the history that holds this revision tells of it."""
         for chain, index in self._places.get(rev_id, ()):

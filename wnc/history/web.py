@@ -1,6 +1,7 @@
 """What every request has in common: who is asking, and patience with a struggling server."""
 
 import itertools
+import os
 import re
 import sys
 import time
@@ -63,8 +64,8 @@ def contact_for(url: str, contact: str | None) -> str | None:
 
 
 def required_contact(url: str, contact: str | None) -> str:
-    """The contact that was given, or else the one that the user types at a terminal."""
-    if contact:
+    """The contact that was given, or `WNC_CONTACT`, or what the user types at a terminal."""
+    if contact := contact or os.environ.get("WNC_CONTACT"):
         return contact
     if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
         return _typed_contact()

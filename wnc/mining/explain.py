@@ -167,7 +167,9 @@ class _Replay:
         stored = found[0] if found else {}
         assert row.markup
         verdicts = self.verdicts(PAIR_RULES, row.markup)
-        if stored.get("reason") == Reason.PROPER_NOUNS:  # Tagging takes a second to start.
+        # Tagging takes a second to start, so it is done only where it decided.
+        passed = not any(verdict["reason"] for verdict in verdicts)
+        if passed and stored.get("reason") in (Reason.PROPER_NOUNS, Reason.FRAGMENT):
             verdicts += self.verdicts(TAG_RULES, *tag([source], row.cues.language))
         if stored.get("reason") == Reason.LENGTH_RATIO:
             limit = self.corpus.manifest["length_ratio_limit"]

@@ -4,8 +4,8 @@ import inspect
 import sys
 import traceback
 from collections.abc import Callable, Sequence
-from functools import reduce
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,7 +51,7 @@ def load_rule(rule: UserRule | str) -> UserRule:
         raise UsageError(f"--rule takes MODULE:FUNCTION, not '{rule}'")
     sys.path.insert(0, folder := str(Path.cwd()))
     try:
-        found = reduce(getattr, function.split("."), import_module(module.removesuffix(".py")))
+        found: UserRule = attrgetter(function)(import_module(module.removesuffix(".py")))
     except Exception as error:
         raise UsageError(f"cannot load the rule {rule}: {_described(error)}") from error
     finally:

@@ -1,6 +1,7 @@
 """Weights of removed and added words: a logistic regression that needs nothing but pairs."""
 
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -133,10 +134,7 @@ def _terms_of(side: Side) -> tuple[list[str], float]:
 
 
 def _frequent_terms(changes: Iterable[Change], at_least: int) -> dict[str, int]:
-    counts: dict[str, int] = {}
-    for old, new in changes:
-        for term in {*_terms_of(old)[0], *_terms_of(new)[0]}:
-            counts[term] = counts.get(term, 0) + 1
+    counts = Counter(t for old, new in changes for t in {*_terms_of(old)[0], *_terms_of(new)[0]})
     frequent = sorted(term for term, count in counts.items() if count >= at_least)
     return {term: place for place, term in enumerate(frequent)}
 
