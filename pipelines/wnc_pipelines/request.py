@@ -134,7 +134,8 @@ class FewerSourcesError(WncError):
 def warning(partial: Partial) -> str:
     return (
         f"This corpus is partial. {partial['why']} Missing: {_some(partial['missing'])}. "
-        f"Build with the sources named again to complete it."
+        f"Build or update with the sources named again to complete it. `wnc build --replace` "
+        f"withdraws the file of an update that failed."
     )
 
 

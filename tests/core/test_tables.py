@@ -168,3 +168,9 @@ def test_real_layouts_agree_with_pandas(shared_data):
         frame = pd.read_csv(file, sep="\t" if ".tsv" in file.name else ",", keep_default_na=False)
         expected = frame[next(name for name in names if name in frame)].tolist()
         assert [r.values["text"] for r in read_table(str(file), {"text": names})] == expected
+
+
+def test_a_csv_of_one_column_need_not_quote_its_commas(tmp_path):
+    file = saved(tmp_path, "a.csv", 'text\nNo, not 1,000\n"Yes, ""one""; two"\n')
+    texts = [row.values["text"] for row in read_table(file, TEXT)]
+    assert texts == ["No, not 1,000", 'Yes, "one"; two']

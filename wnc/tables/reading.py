@@ -17,6 +17,8 @@ from wnc.errors import WncError
 from wnc.tables.files import MAX_CELL_CHARACTERS, SURROGATE, format_of, lines_of, opened
 
 _BAD_ROWS_SHOWN = 5
+# For a CSV of one column: a spreadsheet that separates by ";" leaves its commas unquoted.
+_NO_DELIMITER = "\x1f"
 _HEADER_WITHIN_LINES = 20
 _SAMPLE_CHARACTERS = 1 << 20
 _TSV_CELL = re.compile(r'"((?:[^"]++|"")*+)"(?=[\t\r\n]|\Z)|([^\t\r\n]+)')
@@ -216,6 +218,8 @@ class _Reader:
             return self.plain(lines)
         if problem:
             raise MissingColumn(f"{self.location}: {problem}")
+        if len(header) == 1 and delimiter == ",":
+            delimiter = _NO_DELIMITER
         records = _records(
             self.location,
             islice(lines, start + 1, None),
