@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# Beam has no build for a newer Python than this file names.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
@@ -40,7 +41,7 @@ pins: $(VENV)/dev-installed
 	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "wnc needs Python 3.11 or later: set PYTHON")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "wnc needs Python 3.14 or later: set PYTHON")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/base-installed: pyproject.toml constraints.txt | $(BIN)/python

@@ -2,7 +2,7 @@
 #   docker build --file pipelines/Dockerfile --tag IMAGE .
 # The Python and Beam versions must be those of the machine that runs `wnc build`.
 ARG BEAM=2.79.0
-FROM apache/beam_python3.11_sdk:${BEAM}
+FROM apache/beam_python3.14_sdk:${BEAM}
 
 COPY pyproject.toml constraints.txt README.md LICENSE /wnc/
 COPY wnc /wnc/wnc

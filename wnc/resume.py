@@ -7,13 +7,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from wnc import storage
 from wnc.errors import WncError
 
 _UNIT_FILE = re.compile(r"\.?(wnc-[0-9a-f]{24})\.")
-Answer = TypeVar("Answer")
 
 
 def work_key(*ingredients: Any) -> str:
@@ -62,7 +61,7 @@ def exclusive(folder: str) -> Iterator[None]:
         yield
 
 
-def remembered(folder: str, question: Any, ask: Callable[[], Answer]) -> Answer:
+def remembered[Answer](folder: str, question: Any, ask: Callable[[], Answer]) -> Answer:
     """The stored answer to a question, which is asked only the first time."""
     location = storage.join(folder, f"{work_key(question)}.json")
     once(location, lambda file: file.write(json.dumps(ask()).encode()))

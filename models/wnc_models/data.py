@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from wnc.corpus.edits import Replacement
 from wnc.corpus.identity import sentence_key
@@ -18,7 +18,6 @@ from wnc_models.settings import Settings
 _COLUMNS = ("id", "source", "target", "edits", "rev_id", "topics", "quality", "language")
 _TAG_COLUMNS = ("tokens", "pos", "deps")
 _BIASED = "biased-"
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ def usual_subset(corpus: Corpus) -> str:
     return corpus.subsets[0]
 
 
-def sample(pairs: list[Item], count: int, seed: object) -> list[Item]:
+def sample[Item](pairs: list[Item], count: int, seed: object) -> list[Item]:
     return random.Random(str(seed)).sample(pairs, min(count, len(pairs)))
 
 

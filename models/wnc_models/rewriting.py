@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import torch
 
@@ -15,8 +14,6 @@ from wnc_models.passage import Passage
 from wnc_models.settings import Mode
 from wnc_models.surface import Change, edits_for, merged
 from wnc_models.systems.base import Proposal, System, is_allowed
-
-Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -111,7 +108,7 @@ def _windows(system: System, sentence: Passage, offset: int = 0) -> list[tuple[i
     return _windows(system, first, offset) + _windows(system, second, offset + middle)
 
 
-def _by_window(
+def _by_window[Found](
     system: System, sentences: Sequence[Passage], run: Callable[[list[Passage]], list[Found]]
 ) -> list[list[tuple[int, Passage, Found]]]:
     """For each sentence: each of its windows, with its offset and what `run` makes of it."""
@@ -129,7 +126,7 @@ def _by_window(
     return parts
 
 
-def _within_memory(
+def _within_memory[Found](
     run: Callable[[list[Passage]], list[Found]], batch: list[Passage]
 ) -> list[Found]:
     """A batch that is too large for the GPU is run in halves."""

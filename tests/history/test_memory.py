@@ -1,10 +1,10 @@
 import subprocess
 import sys
+from compression import zstd
 
 import pytest
 
 from tests.histories import Page, Rev, dump_xml
-from wnc.history.decoding import zstd
 
 HARVEST_AND_JOIN = """
 import sys

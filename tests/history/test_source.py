@@ -1,8 +1,10 @@
+from compression import zstd
+
 import pytest
 
 from tests.histories import dump_xml, neutralized_page
 from wnc.errors import WncError
-from wnc.history.decoding import BadDumpError, decode, zstd
+from wnc.history.decoding import BadDumpError, decode
 from wnc.history.source import find_files
 
 

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import zipfile
+from compression import zstd
 
 import pytest
 
@@ -12,7 +13,6 @@ from tests.histories import neutralized_page, write_dump
 from tests.manual import PAGES, blocks_in, commands_in
 from tests.models.toys import toy_pairs, write_networks
 from tests.servers import json_reply, serve_host
-from wnc.tables.files import zstd
 
 pytestmark = [pytest.mark.slow, pytest.mark.model, pytest.mark.server]
 # These need a service or real data, and have tests of their own.

@@ -79,12 +79,11 @@ def test_the_join_embedding_steers_which_word_changes(tmp_path, tiny):
 
     by_topic = model.rewrite([Passage(source, "arts"), Passage(source, "travel")], Mode.BIASED)
     assert [rewrite.text for rewrite in by_topic] == steered() == [rows[0][1], rows[1][1]]
-    model.system.join_embedding.data.zero_()
+    read = model.system.read([Passage(source, focus=i) for i in (3, 6)])
     with torch.no_grad():
-        first, second = model.system.propose([Passage(source, focus=i) for i in (3, 6)], False)
-        read = model.system.read([Passage(source, focus=i) for i in (3, 6)])
+        assert not torch.equal(*model.system.encode(read)[0].states)
+        model.system.join_embedding.zero_()
         assert torch.equal(*model.system.encode(read)[0].states)
-    assert not first.changes or not second.changes
 
 
 @pytest.mark.parametrize("system", ["modular", "concurrent"])

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import requests
@@ -26,11 +26,10 @@ SECONDS_AFTER_SLOW_REPLY = 5
 _PASSING_ERRORS = re.compile(r"maxlag|ratelimited|readonly|internal_api_error.*")
 # By address, since each stage of a command connects anew.
 _next_request: dict[str, float] = {}
-Item = TypeVar("Item")
 Json = dict[str, Any]
 
 
-def in_batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+def in_batches[Item](items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     return (items[at : at + IDS_PER_REQUEST] for at in range(0, len(items), IDS_PER_REQUEST))
 
 

@@ -2,8 +2,8 @@
 
 import lzma
 import re
-import sys
 from collections.abc import Callable, Iterator
+from compression import zstd
 from functools import cache
 from gzip import BadGzipFile
 from pathlib import Path
@@ -11,11 +11,6 @@ from typing import Any, BinaryIO
 
 import indexed_bzip2
 from isal import igzip, igzip_lib, isal_zlib
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 # Large enough to hide the cost of a call, small enough to stay in the processor's cache.
 CHUNK_BYTES = 1 << 20

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import requests
@@ -43,7 +43,6 @@ _WIKIMEDIA = re.compile(
 _hosts_that_answered: set[str] = set()
 # Until one of these works again, its other requests do not each wait as long.
 _hosts_given_up: set[str] = set()
-Result = TypeVar("Result")
 
 
 class TryAgain(Exception):
@@ -124,7 +123,7 @@ def asked_wait(response: requests.Response) -> float:
     return 0
 
 
-def patiently(url: str, attempt: Callable[[], Result], *, known: bool = False) -> Result:
+def patiently[Result](url: str, attempt: Callable[[], Result], *, known: bool = False) -> Result:
     """Repeat a request through an outage, and turn a lasting failure into a WncError.
 
     Args:

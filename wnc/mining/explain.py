@@ -26,7 +26,7 @@ from wnc.mining.pairs import find_pairs
 from wnc.mining.plan import Plan
 from wnc.mining.reasons import Dropped, Reason
 from wnc.mining.rows import EditRow, PairRow
-from wnc.mining.rules import Rule, Subject
+from wnc.mining.rules import Rule
 from wnc.mining.scorers import ScorerFolder
 from wnc.mining.settings import Settings
 from wnc.mining.steps import align_sentences
@@ -134,7 +134,7 @@ class _Replay:
         about = self.corpus.manifest.get("reasons", {}).get(reason)
         return {"reason": reason} | (about or {"meaning": Reason(reason).meaning, "limits": {}})
 
-    def verdicts(self, rules: Sequence[Rule[Subject]], subject: Subject) -> list[Record]:
+    def verdicts[Subject](self, rules: Sequence[Rule[Subject]], subject: Subject) -> list[Record]:
         verdicts, settings = [], self.plan.settings
         for rule in rules:
             measured: tuple[Any, ...] = ()

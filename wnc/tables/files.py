@@ -1,13 +1,8 @@
 """Opening a table: its compression, its format and its lines."""
 
-import bz2
-import gzip
 import io
-import lzma
 import re
-import sys
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -19,28 +14,15 @@ import pyarrow as pa
 from wnc import storage
 from wnc.errors import WncError
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 MAX_CELL_CHARACTERS = 1 << 24
-# Reddit's dumps are written with the largest window.
-_ZSTD_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
-_DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zst": partial(zstd.open, options=_ZSTD_WINDOW),
-}
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
+_PACKINGS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def plain_name(location: str) -> str:
     """The file's name in lower case, without the suffix of its compression."""
     path = PurePosixPath(location.lower())
-    return path.stem if path.suffix in (*_DECOMPRESSORS, ".zip") else path.name
+    return path.stem if path.suffix in _PACKINGS else path.name
 
 
 def format_of(location: str) -> str:
@@ -49,6 +31,17 @@ def format_of(location: str) -> str:
 
 @contextmanager
 def opened(location: str) -> Iterator[tuple[IO[bytes], str]]:
+    # Late: training opens no table, and a machine with a GPU may lack this package of 3.14.
+    from compression import bz2, gzip, lzma, zlib, zstd
+
+    decompressors: dict[str, Callable[[IO[bytes]], Any]] = {
+        ".gz": gzip.open,
+        ".bz2": bz2.open,
+        ".xz": lzma.open,
+        # Reddit's dumps are written with the largest window.
+        ".zst": partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31}),
+    }
+    damage = OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile
     packing, suffix = PurePosixPath(location.lower()).suffix, format_of(location)
     if suffix in (".xlsx", ".xls", ".ods", ".numbers"):
         raise WncError(f"{location} is a workbook: save its sheet as 'CSV UTF-8'")
@@ -61,10 +54,10 @@ def opened(location: str) -> Iterator[tuple[IO[bytes], str]]:
                 if len(names) != 1:
                     raise WncError(f"{location} holds {len(names)} files, not one: unpack it")
                 file, suffix = stack.enter_context(archive.open(names[0])), format_of(names[0])
-            elif packing in _DECOMPRESSORS:
-                file = stack.enter_context(_DECOMPRESSORS[packing](file))
+            elif packing in decompressors:
+                file = stack.enter_context(decompressors[packing](file))
             yield file, suffix
-    except (*_DAMAGE, pa.ArrowException) as error:
+    except (*damage, pa.ArrowException) as error:
         reason = getattr(error, "strerror", None) or error
         raise WncError(f"cannot read {location}: {reason}") from error
 

@@ -1,7 +1,7 @@
 """From answers with names to one label an item, whatever the order of the answers."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,17 +9,15 @@ from wnc_crowd.campaign.aggregation.answers import Answers
 from wnc_crowd.campaign.aggregation.dawid_skene import dawid_skene
 from wnc_crowd.campaign.aggregation.weighing import weighed_vote
 
-Name = TypeVar("Name", str, int)
 
-
-class Labelled(NamedTuple, Generic[Name]):
+class Labelled[Name: (str, int)](NamedTuple):
     item: Name
     label: str
     confidence: float
     tied: bool
 
 
-def label_items(
+def label_items[Name: (str, int)](
     answers: Sequence[tuple[Name, Name, str]],
     labels: Iterable[str],
     controls: Sequence[tuple[Name, str, str]] = (),

@@ -3,15 +3,13 @@
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from wnc.corpus.identity import row_id
 from wnc.errors import UsageError
 from wnc.scoring import PROTOCOL_TOKENIZER
 from wnc.tables.reading import BadRow, Row
 from wnc_crowd.campaign.tasks import MAX_CHARACTERS, clean
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Request:
             raise UsageError("only --kind compare takes several inputs")
         return self.inputs[0]
 
-    def draw(self, population: Sequence[T], default: int) -> list[T]:
+    def draw[T](self, population: Sequence[T], default: int) -> list[T]:
         """In random order, so that a campaign that stops early still has a random sample."""
         size = min(self.sample or default, len(population))
         return random.Random(self.seed).sample(population, size)
