@@ -8,7 +8,6 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from wnc.history.decoding import BadDumpError
@@ -43,15 +42,6 @@ def _tag_places(characters: NDArray[np.uint8]) -> Indexes:
         else:
             found.append(start + is_tag.nonzero()[0])
     return np.concatenate(found)
-
-
-def _joined(xml: bytes, starts: Indexes, ends: Indexes) -> bytes:
-    """These stretches, one after another. Arrow copies them with no step of Python for each."""
-    bounds = np.column_stack([starts, ends]).ravel().astype(np.int64)
-    buffers = [None, pa.py_buffer(np.append(bounds, len(xml))), pa.py_buffer(xml)]
-    with_gaps = pa.Array.from_buffers(pa.large_binary(), len(bounds), buffers)
-    joined: bytes = with_gaps.take(np.arange(0, len(bounds), 2)).buffers()[2].to_pybytes()
-    return joined
 
 
 class Block:
@@ -142,13 +132,12 @@ class Block:
         comments, owners = comments[inside], owners[inside]
         # Each ends with the next "<", so that no keyword is found across two of them.
         starts, ends = self.tags[comments] + len(_COMMENT), self.tags[comments + 1] + 1
-        matches = [match.start() for match in pattern.finditer(_joined(self.xml, starts, ends))]
-        rows = (ends - starts).cumsum().searchsorted(matches, "right")
-        spans = zip(*(column[rows].tolist() for column in (owners, starts, ends)), strict=True)
+        summaries = list(map(self.xml.__getitem__, map(slice, starts.tolist(), ends.tolist())))
+        matches = [match.start() for match in pattern.finditer(b"".join(summaries))]
         return {
-            owner: self.xml[start : end - 1]
-            for owner, start, end in spans
-            if self.xml.endswith(_COMMENT, 0, start)
+            owners.item(row): summaries[row][:-1]
+            for row in (ends - starts).cumsum().searchsorted(matches, "right").tolist()
+            if self.xml.endswith(_COMMENT, 0, starts.item(row))
         }
 
     def sampled(self) -> list[int]:
