@@ -21,10 +21,10 @@ import mwxml
 
 from benchmarks.dumps import Dumps, dumps, one_page, seven_zip
 from benchmarks.measuring import Cost, measure, python, require_data, table, wnc
-from wnc.cores import cores
 from wnc.history.decoding import CHUNK_BYTES, decode
 from wnc.history.harvest import Harvest, harvest_dump
 from wnc.languages.cues import Cues
+from wnc.machine import cores
 
 # Repeats of the history in each file. Every set holds at least 8 GB of XML.
 SETS = {

@@ -1,6 +1,7 @@
 """How a build's rows travel: those of one unit stay together, so that it is written whole."""
 
 import logging
+import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ import apache_beam as beam  # noqa: E402
 
 logging.disable(logging.NOTSET)
 
-__all__ = ["Batch", "Step", "beam"]
+__all__ = ["Batch", "Step", "beam", "through"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,26 @@ class Batch:
             return Batch(self.unit, error=str(error))
         except Exception as error:
             return Batch(self.unit, error=f"{self.unit.name}: {type(error).__name__}: {error}")
+
+
+class _BatchCoder(beam.coders.Coder):  # type: ignore[misc]
+    """Beam measures elements as they pass. Its own coder would pickle a whole batch for that."""
+
+    encode, decode = staticmethod(pickle.dumps), staticmethod(pickle.loads)
+
+    def estimate_size(self, batch: Batch) -> int:
+        return len(batch.rows)
+
+
+beam.coders.registry.register_coder(Batch, _BatchCoder)
+
+
+def through(units: Any, *steps: Any) -> Any:
+    """Apply transforms that each give a `Batch` for every element."""
+    for step in steps:
+        units = units | step
+        units.element_type = Batch
+    return units
 
 
 class Step(beam.DoFn):  # type: ignore[misc]

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from wnc.assignments import Assignments, split_assignments
-from wnc.cores import cores
+from wnc.machine import cores
 from wnc.output import AsJson, show
 from wnc_pipelines.pool import head_start
 

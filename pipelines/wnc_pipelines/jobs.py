@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from wnc_pipelines.batches import through
 from wnc_pipelines.reading import HarvestDumps, ReadUnits
 from wnc_pipelines.transforms import (
     AlignSentences,
@@ -19,17 +20,16 @@ def outcomes(stage: Stage, units: Any, report: Report = lambda share: None) -> A
     if isinstance(stage, HarvestStage):
         return units | HarvestDumps(report)
     if isinstance(stage, ScoreStage):
-        return (
-            units | ReadUnits() | ScorePairs(stage.scorer, language=stage.language) | WriteUnits()
-        )
+        scoring = ScorePairs(stage.scorer, language=stage.language)
+        return through(units, ReadUnits(), scoring, WriteUnits())
     settings, language = stage.settings, stage.language
-    return (
-        units
-        | ReadUnits()
-        | FilterEdits(**FilterEdits.share_of(settings))
-        | AlignSentences(**AlignSentences.share_of(settings))
+    return through(
+        units,
+        ReadUnits(),
+        FilterEdits(**FilterEdits.share_of(settings)),
+        AlignSentences(**AlignSentences.share_of(settings)),
         # Scores are a stage of their own, so that another scorer or threshold aligns nothing.
-        | FilterPairs(scorer=False, language=language, **FilterPairs.share_of(settings))
-        | TagSentences(language=language, **TagSentences.share_of(settings))
-        | WriteUnits()
+        FilterPairs(scorer=False, language=language, **FilterPairs.share_of(settings)),
+        TagSentences(language=language, **TagSentences.share_of(settings)),
+        WriteUnits(),
     )

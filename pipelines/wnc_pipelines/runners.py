@@ -5,8 +5,8 @@ from importlib import import_module
 from typing import Self
 
 from wnc.build_folder import BuildFolder
-from wnc.cores import cores
 from wnc.errors import UsageError, needs_extra
+from wnc.machine import cores
 from wnc.progress import progress
 from wnc_pipelines.pool import Pool
 from wnc_pipelines.tally import Tally

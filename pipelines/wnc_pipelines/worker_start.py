@@ -8,6 +8,7 @@ import threading
 from multiprocessing.connection import Connection
 
 from wnc.cli import OBJECTS_BETWEEN_COLLECTIONS
+from wnc.machine import keep_freed_memory
 from wnc.optional_imports import hidden
 
 # Beam and Arrow load these wherever they are installed, which is half of a worker's start.
@@ -23,6 +24,9 @@ def main(descriptor: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=die_with_driver, daemon=True).start()
+    # Arrow's own allocator gives each row group's memory back, and the kernel must clear the next.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    keep_freed_memory()
     gc.disable()
     with hidden(*_UNUSED):
         import pyarrow as pa

@@ -1,5 +1,7 @@
 """The transforms in a user's own pipeline."""
 
+import threading
+
 import apache_beam as beam
 import pyarrow.parquet as pq
 import pytest
@@ -17,6 +19,7 @@ from wnc_pipelines import (
     TagSentences,
     WritePairs,
 )
+from wnc_pipelines.batches import Batch, through
 
 
 def not_the_third(row):
@@ -66,3 +69,10 @@ def test_a_wrong_setting_is_refused_when_the_transform_is_made():
         FilterPairs(until="2019-12-31")
     with pytest.raises(WncError, match="does not apply drop_edit_wars; build does"):
         FilterPairs(drop_edit_wars=False)
+
+
+def test_a_batch_is_not_pickled_to_be_measured():
+    with beam.Pipeline(FnApiRunner()) as pipeline:
+        steps = beam.Map(lambda unit: Batch(unit, [threading.Lock()])), beam.Map(lambda each: each)
+        batches = through(pipeline | beam.Create([1]), *steps)
+        assert_that(batches | beam.Map(lambda batch: len(batch.rows)), equal_to([1]))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from wnc.assignments import Assignments, split_assignments, typed_settings
-from wnc.cores import cores
+from wnc.machine import cores
 from wnc.output import AsJson, note, show
 
 if TYPE_CHECKING:

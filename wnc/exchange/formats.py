@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wnc import storage
-from wnc.cores import cores
+from wnc.machine import cores
 from wnc.tables.writing import write_csv
 
 _ROWS_AT_ONCE = 2_000

@@ -4,13 +4,14 @@ import lzma
 import re
 from collections.abc import Callable, Iterator
 from compression import zstd
-from functools import cache
 from gzip import BadGzipFile
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import indexed_bzip2
 from isal import igzip, igzip_lib, isal_zlib
+
+from wnc.machine import keep_freed_memory
 
 # Large enough to hide the cost of a call, small enough to stay in the processor's cache.
 CHUNK_BYTES = 1 << 20
@@ -43,7 +44,7 @@ def decode(path: Path, threads: int = 1) -> _Decoded:
     """Each chunk, with the share of the file that is done. Only bz2 can use several threads."""
     with path.open("rb") as file:
         magic = file.read(6)
-    _keep_freed_memory()
+    keep_freed_memory()
     try:
         if magic.startswith(b"7z\xbc\xaf"):
             yield from _seven_zip(path)
@@ -53,12 +54,6 @@ def decode(path: Path, threads: int = 1) -> _Decoded:
             yield from _stream(path, magic)
     except _DECODER_ERRORS as error:
         raise BadDumpError(f"is truncated or corrupt ({error})") from error
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """Once it has freed a block this large, glibc reuses chunks' memory instead of remapping it."""
-    bytes(30 << 20)
 
 
 def _chunks(read: Callable[[int], bytes], done: Callable[[], float]) -> _Decoded:

@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypedDict
 
-from wnc.cores import on_one_core
 from wnc.languages import ENGLISH, Language
+from wnc.machine import on_one_core
 from wnc.mining.components import annotate, use_numpy
 from wnc.mining.language_model import import_spacy, model_folder
 from wnc.mining.tag_rules import TagRules

@@ -13,8 +13,8 @@ import xxhash
 from numpy.typing import NDArray
 
 from wnc import storage
-from wnc.cores import on_one_core
 from wnc.errors import WncError
+from wnc.machine import on_one_core
 from wnc.quality.change import Change, change_of, weigh_words
 from wnc.quality.network import Network
 from wnc.quality.scorer import LIGHT, Description, WeighedWords, describe

@@ -1,4 +1,4 @@
-"""How many of the machine's cores a job takes."""
+"""How a job uses the machine's cores and memory."""
 
 import os
 from contextlib import AbstractContextManager
@@ -16,6 +16,12 @@ def on_one_core() -> AbstractContextManager[object]:
     """For NumPy's small products. Its threads would spin while they wait for busy cores."""
     limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
     return limit
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Once it has freed a block this large, glibc reuses smaller ones instead of mapping anew."""
+    bytes(30 << 20)
 
 
 @cache
