@@ -73,6 +73,6 @@ def test_a_wrong_setting_is_refused_when_the_transform_is_made():
 
 def test_a_batch_is_not_pickled_to_be_measured():
     with beam.Pipeline(FnApiRunner()) as pipeline:
-        steps = beam.Map(lambda unit: Batch(unit, [threading.Lock()])), beam.Map(lambda each: each)
-        batches = through(pipeline | beam.Create([1]), *steps)
+        unpicklable = beam.Map(lambda unit: Batch(unit, [threading.Lock()]))
+        batches = through(pipeline | beam.Create([1]), unpicklable)
         assert_that(batches | beam.Map(lambda batch: len(batch.rows)), equal_to([1]))
