@@ -5,10 +5,18 @@ from functools import cache, lru_cache
 from itertools import islice
 from typing import Any
 
+import srsly
+
 from wnc.languages import Language
 from wnc.mining.language_model import import_spacy, model_folder
 
-_KINDS = ("noun", "verb", "adj", "adv")
+# With the hashes that spaCy stores them under. Importing it would take a third of `wnc explain`.
+_KINDS = {
+    "noun": 16833663260455505849,
+    "verb": 6360137228241296794,
+    "adj": 12401032943472870168,
+    "adv": 10054248821341768113,
+}
 # Further down a list of words by frequency, misspellings outnumber real words.
 _COMMON_WORDS = 150_000
 _NOT_KEYS = ["strings", "vectors"]
@@ -52,14 +60,14 @@ class Dictionary:
 class _Lemmas(Dictionary):
     """The lemmas and inflections of a model's lemmatizer. Those of English are WordNet's."""
 
-    def __init__(self, language: Language, lookups: Any) -> None:
+    def __init__(self, language: Language, tables: Any) -> None:
         super().__init__(language)
         index, irregular, endings = (
-            lookups.get_table(f"lemma_{table}", {}) for table in ("index", "exc", "rules")
+            tables.get(f"lemma_{table}", {}) for table in ("index", "exc", "rules")
         )
-        self._index = {kind: set(index.get(kind, ())) for kind in _KINDS}
-        self._irregular = {kind: irregular.get(kind, {}) for kind in _KINDS}
-        self._endings = {kind: endings.get(kind, []) for kind in _KINDS}
+        self._index = {kind: set(index.get(key, ())) for kind, key in _KINDS.items()}
+        self._irregular = {kind: irregular.get(key, {}) for kind, key in _KINDS.items()}
+        self._endings = {kind: endings.get(key, []) for kind, key in _KINDS.items()}
 
     def _lemmas(self, word: str, kind: str) -> set[str]:
         stems = {word.removesuffix(a) + b for a, b in self._endings[kind] if word.endswith(a)}
@@ -99,10 +107,10 @@ class _Frequencies(Dictionary):
 def dictionary(language: Language) -> Dictionary:
     """The best dictionary that the language's spaCy model offers."""
     if folder := model_folder(language):
+        lookups = folder / "lemmatizer" / "lookups" / "lookups.bin"
+        if lookups.is_file() and "lemma_index" in (tables := srsly.read_msgpack(lookups)):
+            return _Lemmas(language, tables)
         spacy = import_spacy()
-        lookups = spacy.lookups.Lookups().from_disk(folder / "lemmatizer" / "lookups")
-        if "lemma_index" in lookups:
-            return _Lemmas(language, lookups)
         if hashes := spacy.vectors.Vectors().from_disk(folder / "vocab", exclude=_NOT_KEYS).key2row:
             return _Frequencies(language, hashes)
     return Dictionary(language)
