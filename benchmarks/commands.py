@@ -9,9 +9,12 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pandas as pd
 import pyarrow.parquet as pq
 
 from benchmarks.measuring import DATA, measure, python, require_data, table, wnc
+
+SMALL_ENCODER = "distilbert/distilroberta-base"
 
 
 def real_pairs(count: int) -> list[tuple[str, str]]:
@@ -64,10 +67,20 @@ def answers(folder: Path, size: int) -> list[str]:
     return ["crowd aggregate answers.csv --out labels.csv"]
 
 
+def comments(folder: Path, size: int) -> list[str]:
+    labelled = pd.read_csv(DATA / "toxicity/jigsaw-2018-train-head.csv.gz", nrows=size)
+    labelled.to_csv(folder / "comments.csv", index=False)
+    return [
+        f"crowd train-classifier comments.csv --out trained --model {SMALL_ENCODER}",
+        "crowd select comments.csv --out toxic.parquet --classifier unitary/toxic-bert",
+    ]
+
+
 GROUPS: dict[Callable[[Path, int], Iterable[str]], tuple[int, ...]] = {
     pairs: (1000, 30_000),
     sentences: (120, 1200, 12_000),
     answers: (10_000, 1_000_000),
+    comments: (200, 2000),
 }
 
 
