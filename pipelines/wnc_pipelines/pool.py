@@ -25,6 +25,12 @@ _POLL_SECONDS = 0.1
 _TRIES = 3
 # -P keeps the user's folder off the path, where their modules could hide those of a library.
 _WORKER = ["-P", "-m", "wnc_pipelines.worker_start"]
+_WORKER_DEFAULTS = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # Arrow's own allocator gives each row group's memory back, and the kernel must clear the next.
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}
 _started_early: dict[Connection, Callable[[], int]] = {}
 
 
@@ -39,7 +45,7 @@ def start_worker(theirs: Connection) -> Callable[[], int]:
             stdin=subprocess.PIPE,
             pass_fds=[theirs.fileno()],
             process_group=0,
-            env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ},
+            env={**_WORKER_DEFAULTS, **os.environ},
         )
 
     def end() -> int:

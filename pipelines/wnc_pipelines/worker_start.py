@@ -24,8 +24,6 @@ def main(descriptor: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=die_with_driver, daemon=True).start()
-    # Arrow's own allocator gives each row group's memory back, and the kernel must clear the next.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     keep_freed_memory()
     gc.disable()
     with hidden(*_UNUSED):

@@ -5,8 +5,6 @@ from functools import cache, lru_cache
 from itertools import islice
 from typing import Any
 
-import srsly
-
 from wnc.languages import Language
 from wnc.mining.language_model import import_spacy, model_folder
 
@@ -106,6 +104,8 @@ class _Frequencies(Dictionary):
 @cache
 def dictionary(language: Language) -> Dictionary:
     """The best dictionary that the language's spaCy model offers."""
+    import srsly  # Late: harvest imports this module, and reads no dictionary.
+
     if folder := model_folder(language):
         lookups = folder / "lemmatizer" / "lookups" / "lookups.bin"
         if lookups.is_file() and "lemma_index" in (tables := srsly.read_msgpack(lookups)):
